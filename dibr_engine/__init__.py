@@ -1,0 +1,77 @@
+"""View synthesis for video plus depth. Names are imported on first use, so that the command line starts quickly."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dibr_engine.arrays import Array, Depth, Mask, Planes, Real
+    from dibr_engine.camera import Camera
+    from dibr_engine.color import ColorSpace
+    from dibr_engine.compiled import helper, kernel
+    from dibr_engine.contract import Context, Filler, FillerOptions, FillerSpec, hookimpl
+    from dibr_engine.errors import DibrError, FillerError
+    from dibr_engine.io.scenes import open_scene
+    from dibr_engine.jobs.render import render
+    from dibr_engine.jobs.result import Result, StereoResult
+    from dibr_engine.jobs.stereo import stereo
+    from dibr_engine.jobs.stills import fill, stereo_pair
+    from dibr_engine.view import Frame, Picture, View
+    from dibr_engine.warp.behind import look_behind
+
+_MODULES = {
+    "arrays": ("Array", "Depth", "Mask", "Planes", "Real"),
+    "camera": ("Camera",),
+    "color": ("ColorSpace",),
+    "compiled": ("helper", "kernel"),
+    "contract": ("Context", "Filler", "FillerOptions", "FillerSpec", "hookimpl"),
+    "errors": ("DibrError", "FillerError"),
+    "io.scenes": ("open_scene",),
+    "jobs.render": ("render",),
+    "jobs.result": ("Result", "StereoResult"),
+    "jobs.stereo": ("stereo",),
+    "jobs.stills": ("fill", "stereo_pair"),
+    "view": ("Frame", "Picture", "View"),
+    "warp.behind": ("look_behind",),
+}
+
+__all__ = [
+    "Array",
+    "Camera",
+    "ColorSpace",
+    "Context",
+    "Depth",
+    "DibrError",
+    "Filler",
+    "FillerError",
+    "FillerOptions",
+    "FillerSpec",
+    "Frame",
+    "Mask",
+    "Picture",
+    "Planes",
+    "Real",
+    "Result",
+    "StereoResult",
+    "View",
+    "fill",
+    "helper",
+    "hookimpl",
+    "kernel",
+    "look_behind",
+    "open_scene",
+    "render",
+    "stereo",
+    "stereo_pair",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from dibr_engine.cli import main
+
+main()

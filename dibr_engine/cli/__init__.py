@@ -1,0 +1,45 @@
+"""The `dibr` command. It holds no logic, and imports the engine only inside a command, so that `--help` is quick."""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from dibr_engine.cli.demo import demo
+from dibr_engine.cli.fillers import fillers
+from dibr_engine.cli.render import render
+from dibr_engine.cli.stereo import stereo
+from dibr_engine.errors import DibrError
+
+
+@click.group(commands=[render, stereo, fillers, demo], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="dibr-engine")
+def dibr() -> None:
+    """Virtual views and stereo pairs from video plus depth."""
+
+
+def main() -> None:
+    # Being asked to terminate unwinds like Ctrl-C, which removes the unfinished files.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # OpenCV would print its own lines about a file beside our one.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    try:
+        dibr(prog_name="dibr", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        _fail("interrupted", 128 + signal.SIGINT)
+    except (DibrError, OSError) as error:
+        _fail(str(error), 1)
+    except MemoryError:
+        _fail("out of memory; fewer --workers need less", 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"dibr: {' '.join(message.splitlines())}", err=True)
+    sys.exit(status)

@@ -1,0 +1,69 @@
+"""The options that `render` and `stereo` share."""
+
+from collections.abc import Callable
+from typing import Any, get_args
+
+import click
+
+from dibr_engine import defaults
+
+Command = Callable[..., Any]
+# The options that go to a job's `save`. The others make the job.
+SAVE_OPTIONS = ("output", "holes", "depth_out", "report", "overwrite")
+
+
+def choice(literal: Any) -> click.Choice[str]:
+    return click.Choice(get_args(literal), case_sensitive=False)
+
+
+def _frames(_context: click.Context, _parameter: click.Parameter, text: str | None) -> slice | None:
+    if text is None:
+        return None
+    try:
+        start, stop = (int(bound) if bound.strip() else None for bound in text.split(":"))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a range such as 0:10, 100: or :50") from None
+    return slice(start, stop)
+
+
+_OPTIONS = [
+    click.option(
+        "-o",
+        "--output",
+        required=True,
+        metavar="PATH",
+        help="A video (.mp4 .mkv .mov .y4m .yuv), a picture, a pattern such as out/%03d.png, or - for Y4M on standard"
+        " output. {view} stands for the view's name.",
+    ),
+    click.option("--holes", metavar="PATH", help="Also write the hole masks (255 is a hole), named like -o."),
+    click.option(
+        "--depth-out",
+        metavar="PATH",
+        help="Also write the depth in the input's encoding, or as float inverse depth to .npy, .pfm or .exr.",
+    ),
+    click.option("--report", metavar="PATH.jsonl", multiple=True, help="Write figures for each frame and view."),
+    click.option("--overwrite", is_flag=True, help="Replace finished files. An input is never replaced."),
+    click.option(
+        "--filler",
+        default=defaults.FILLER,
+        show_default=True,
+        metavar="NAME[:key=value,...]",
+        help="One from `dibr fillers`. With a+b, b fills what a leaves.",
+    ),
+    click.option(
+        "--warp",
+        type=choice(defaults.Warp),
+        default="full",
+        show_default=True,
+        help="plain is the textbook warp, with no foreground growth and no finishing.",
+    ),
+    click.option("--frames", metavar="A:B", callback=_frames, help="From frame A up to, but not including, B."),
+    click.option("--fps", metavar="RATE", help="The frame rate, such as 25 or 30000/1001.  [default: the input's]"),
+    click.option("--workers", type=int, metavar="N", help="Threads to render on.  [default: one per core]"),
+]
+
+
+def job_options(command: Command) -> Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command

@@ -1,0 +1,38 @@
+"""Saving a job with a progress bar, and saying how it went."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from dibr_engine.jobs.job import Job
+
+
+def save(job: "Job[Any]", output: str, **options: Any) -> None:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    if output == "-" and sys.stdout.isatty():
+        raise click.UsageError("-o - writes video to standard output; send that to a file or a player")
+    rate = TextColumn("{task.fields[rate]}")
+    columns = BarColumn(), MofNCompleteColumn(), rate, TimeRemainingColumn(), TextColumn("left")
+    console = Console(stderr=True)
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=len(job.frames), rate="starting (the first run compiles)")
+
+        def advance(frames: float) -> None:
+            speed = bar.tasks[0].speed
+            bar.update(task, completed=frames, rate=f"{speed:.1f} frames/s" if speed else "frames")
+
+        views = job.save(output, progress=advance, **options)
+    frames = max(int(figures["frames"] or 0) for figures in views.values())
+    click.echo(f"{'standard output' if output == '-' else output}: {frames} frame{'s' * (frames != 1)}", err=True)
+    for name, figures in views.items():
+        if figures["psnr_y"] is not None:
+            ssim = "" if figures["ssim"] is None else f", SSIM {figures['ssim']:.4f}"
+            click.echo(
+                f"  {name}: Y-PSNR {figures['psnr_y']:.2f} dB{ssim}, holes {figures['hole_fraction']:.1%}", err=True
+            )

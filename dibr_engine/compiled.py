@@ -1,0 +1,57 @@
+"""The decorators behind all compiled code.
+
+Kernels release the GIL and the pipeline's threads call them. Numba's own ``parallel=True`` is not safe to call from
+threads. Fast maths assumes that no input is NaN or infinite, so values are cleaned before they get here.
+"""
+
+import contextlib
+import hashlib
+import inspect
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.extending import is_jitted
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"nnan", "nsz", "arcp", "contract"}}
+
+
+def _ingredients(function: Callable[..., Any]) -> Iterator[bytes]:
+    """The source files and constants that are compiled into `function`."""
+    yield Path(inspect.getfile(function)).read_bytes()
+    for name in function.__code__.co_names:
+        value = function.__globals__.get(name)
+        if is_jitted(value):
+            yield from _ingredients(cast(Any, value).py_func)
+        elif name.isupper():
+            yield repr((name, value)).encode()
+
+
+class _DigestCache(FunctionCache):  # type: ignore[misc]
+    """Numba watches only a function's own file, and would return stale code after a helper elsewhere changed."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        parts = sorted({*_ingredients(self._py_func), Path(__file__).read_bytes()})
+        return super()._index_key(sig, codegen), hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop over arrays that Python calls, and keep the machine code on disk."""
+    compiled = numba.njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # No writable cache folder: compile in every process.
+        compiled._cache = _DigestCache(function)
+    return cast(Function, compiled)
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call.
+
+    It is inlined, so that a loop around it can be vectorised. It counts no references, which would cost an atomic
+    operation for each array in each call, and so it cannot allocate.
+    """
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(Function, numba.njit(**_OPTIONS, **options)(function))

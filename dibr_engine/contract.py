@@ -1,0 +1,87 @@
+"""What a hole filler is, and the hook that registers one."""
+
+from collections.abc import Callable, Iterable, Sequence, Set
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+import numpy as np
+import pluggy
+from pydantic import BaseModel, ConfigDict
+
+from dibr_engine.arrays import Array, Mask
+from dibr_engine.view import Frame, View
+
+PROJECT = "dibr"  # Both pluggy's project name and the entry-point group.
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+Plane = Literal["color", "depth"]
+FillFunction = Callable[[Array, Mask], Array]
+
+
+class FillerOptions(BaseModel):
+    """The base of a filler's options. Its fields are what the command line accepts, lists and reports."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a filler may know besides the view. Its arrays are shared between threads: do not write to them."""
+
+    frame: int
+    target: str
+    sources: Sequence[View]  # Unwarped. Empty where somebody else warped the picture.
+    ahead: Sequence[Frame]  # The next frames of the shot, unwarped, as many as the filler asked for and there are.
+    rng: np.random.Generator  # Seeded by the frame and the target.
+    depth_step: float  # The difference in inverse depth that is one pixel of parallax.
+    vertical: bool = False  # Whether the camera moved more up or down than sideways.
+
+
+class Filler(Protocol):
+    def fill(self, view: View, context: Context) -> View:
+        """Return a view whose masks mark only what is still unfilled. The engine reads it inside the holes alone."""
+
+
+@dataclass(frozen=True)
+class FillerSpec:
+    """A filler's description. `factory` takes an instance of `options`, and is not called until there is work."""
+
+    name: str
+    summary: str
+    factory: Callable[[Any], Filler]
+    options: type[FillerOptions] = FillerOptions
+    fills: Set[Plane] = frozenset({"color"})
+    needs: Set[Plane] = frozenset()  # Planes that must have no holes when it is called.
+    stateful: bool = False  # One instance per shot sees every view in order. Otherwise threads share one instance.
+    lookahead: int | Callable[[Any], int] = 0  # A number of frames, or a function of the options.
+    final: bool = False  # What it leaves stays unfilled, and the view is not finished.
+
+    @classmethod
+    def from_function(cls, function: FillFunction, name: str | None = None) -> "FillerSpec":
+        """The spec of a function that takes (H, W, 3) RGB and an (H, W) mask of holes, and returns filled RGB."""
+        summary = (function.__doc__ or "").strip().partition("\n")[0]
+        return cls(name or str(getattr(function, "__name__", "function")), summary, lambda _: _FunctionFiller(function))
+
+
+@dataclass(frozen=True)
+class _FunctionFiller:
+    function: FillFunction
+
+    def fill(self, view: View, context: Context) -> View:
+        rgb, space = view.rgb, view.space.rgb
+        result = np.asarray(self.function(rgb, view.holes.copy()))
+        if result.shape != rgb.shape:
+            raise ValueError(f"returned shape {result.shape} for a picture of {rgb.shape}")
+        pixels = result[view.holes].T
+        if not np.isfinite(pixels).all():
+            raise ValueError("returned colour that is not finite")
+        color = view.color.copy()
+        color[:, view.holes] = space.convert(np.rint(pixels).clip(0, space.peak).astype(space.dtype), view.space)
+        return view.filled(color=color)
+
+
+@hookspec
+def dibr_fillers() -> Iterable[FillerSpec]:
+    """Return the plugin's fillers."""
+    raise NotImplementedError

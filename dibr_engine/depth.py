@@ -1,0 +1,124 @@
+"""What the numbers in a depth picture mean."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from dibr_engine.arrays import Array, Depth, Mask, Real
+from dibr_engine.camera import Camera
+from dibr_engine.compiled import kernel
+from dibr_engine.defaults import DepthKind
+from dibr_engine.errors import DibrError
+from dibr_engine.view import Gray, Picture, View
+
+# Float values beyond this, and distances below its inverse, are unknown. It keeps float32 products finite.
+_LARGEST = 1e12
+# Estimators round their sizes to a multiple of 14, 32 or 64, which changes the aspect ratio a little.
+_ASPECT_TOLERANCE = 0.06
+
+
+@dataclass(frozen=True)
+class DepthCoding:
+    """``scale * value + offset`` is inverse depth or, with `metric`, distance.
+
+    With `world_z` that depth is the world's Z coordinate, and otherwise it lies along the camera's axis.
+    """
+
+    scale: float = 1
+    offset: float = 0
+    metric: bool = False
+    invalid: float | None = None  # The value that stands for unknown.
+    world_z: bool = False
+    bits: int | None = None  # Of the stored integers, or None for floats.
+
+    @classmethod
+    def between(cls, near: float, far: float, black: float, white: float) -> "DepthCoding":
+        """Inverse depth that runs from `far` at the value `black` to `near` at the value `white`."""
+        if not 0 < near < far:
+            raise DibrError(f"near and far must satisfy 0 < near < far, not {near:g} and {far:g}")
+        scale = (1 / near - 1 / far) / (white - black)
+        return cls(scale, 1 / far - black * scale)
+
+    @classmethod
+    def relative(cls, kind: DepthKind, bits: int | None) -> "DepthCoding":
+        """Depth without a unit, as estimators give it."""
+        if kind == "reversed":
+            return cls(-1, (1 << bits) - 1 if bits else 0, bits=bits)
+        return cls(metric=kind == "metric", bits=bits)
+
+    def view(self, picture: Picture, values: Array, camera: Camera, *, smooth: bool = False) -> View:
+        """A picture with its depth. Depth of another size is resized: linearly if `smooth` and all of it is known."""
+        require_same_shape(picture.size, (values.shape[1], values.shape[0]))
+        depth, unknown = self._decode(values)
+        if values.shape[::-1] != picture.size:
+            method = cv2.INTER_LINEAR if smooth and not unknown.any() else cv2.INTER_NEAREST_EXACT
+            depth = cv2.resize(depth, picture.size, interpolation=method).astype(np.float32, copy=False)
+            unknown = cv2.resize(unknown.view(np.uint8), picture.size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
+        if self.world_z:
+            _along_axis(depth, _world_z_row(camera).astype(np.float32), unknown)
+        return View(picture.color, picture.space, depth, camera, np.zeros(depth.shape, bool), unknown)
+
+    def _decode(self, values: Array) -> tuple[Depth, Mask]:
+        unknown = np.zeros(values.shape, bool) if self.invalid is None else values == self.invalid
+        if values.dtype not in (np.uint8, np.uint16):
+            unknown |= ~(np.abs(values.astype(np.float64)) <= _LARGEST)
+            values = np.where(unknown, 0, values).astype(np.float32)
+        depth = np.empty(values.shape, np.float32)
+        _scale(
+            np.ascontiguousarray(values).reshape(-1), np.float32(self.scale), np.float32(self.offset), depth.reshape(-1)
+        )
+        if self.metric:
+            unknown |= depth < 1 / _LARGEST
+            depth = np.divide(1, depth, out=np.zeros_like(depth), where=~unknown)
+        return depth, unknown
+
+    def encode(self, view: View) -> Gray:
+        """The depth of `view` in this coding. Unknown pixels get the `invalid` value, or 0."""
+        values, unknown = view.inverse_depth.astype(np.float64), view.depth_holes
+        with np.errstate(all="ignore"):
+            if self.world_z:
+                a, b, c, center = _world_z_row(view.camera)
+                y, x = np.ogrid[: values.shape[0], : values.shape[1]]
+                values /= a * x + b * y + c + center * values
+            values = np.nan_to_num(((1 / values if self.metric else values) - self.offset) / self.scale)
+        blank = 0 if self.invalid is None else self.invalid
+        if self.bits is None:
+            return Gray(np.where(unknown, blank, values).astype(np.float32), None)
+        peak = (1 << self.bits) - 1
+        # A known depth must not be clipped onto the value for unknown.
+        codes = np.rint(values).clip(int(self.metric or self.invalid == 0), peak - (self.invalid == peak))
+        return Gray(np.where(unknown, blank, codes).astype(np.uint8 if self.bits == 8 else np.uint16), self.bits)
+
+
+def require_same_shape(color: tuple[int, int], depth: tuple[int, int]) -> None:
+    """Refuse depth that would have to be stretched to cover the colour."""
+    if abs(math.log(color[0] * depth[1] / (color[1] * depth[0]))) > _ASPECT_TOLERANCE:
+        raise DibrError(
+            f"the depth is {depth[0]}x{depth[1]}, which is not the shape of the colour, {color[0]}x{color[1]}"
+        )
+
+
+def _world_z_row(camera: Camera) -> Array:
+    """(a, b, c, center), where the world's Z is center + (a x + b y + c) / inverse depth."""
+    return np.linalg.inv(camera.pixel_from_world)[2]
+
+
+@kernel
+def _scale(values: Array, scale: Real, offset: Real, out: Array) -> None:
+    for i in range(values.size):
+        out[i] = np.float32(values[i]) * scale + offset
+
+
+@kernel
+def _along_axis(depth: Depth, z_row: Array, unknown: Mask) -> None:
+    """Turn 1 / world Z into inverse depth, in place. A point behind the camera is unknown."""
+    a, b, c, center = z_row[0], z_row[1], z_row[2], z_row[3]
+    for y in range(depth.shape[0]):
+        row, lost, rest = depth[y], unknown[y], b * np.float32(y) + c
+        for x in range(row.size):
+            top, bottom = (a * np.float32(np.int32(x)) + rest) * row[x], np.float32(1) - center * row[x]
+            behind = (top * bottom < 0) | (bottom == 0)
+            row[x] = np.float32(0) if behind else top / bottom
+            lost[x] |= behind

@@ -1,0 +1,34 @@
+"""The errors that the engine raises on purpose. Each message is one line, fit to show to a user."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+
+class DibrError(Exception):
+    """A file, camera or option that cannot be used."""
+
+
+class FillerError(DibrError):
+    """A filler crashed or broke its contract."""
+
+
+def one_line(error: BaseException) -> str:
+    """Somebody else's exception, short enough to stand in one of our messages."""
+    return " ".join(f"{type(error).__name__}: {error}".split())[:300]
+
+
+def require_choice(what: str, value: object, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise DibrError(f"unknown {what} {value!r}; choose from {', '.join(choices)}")
+
+
+@contextmanager
+def about(subject: object, *library_errors: type[Exception]) -> Iterator[None]:
+    """Put the name of a file or camera before any complaint from the block: ours, the system's or a library's."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (DibrError, OSError, *library_errors) as error:
+        cause = " ".join(str(getattr(error, "strerror", None) or error).split())
+        raise DibrError(f"{subject}: {cause}") from error

@@ -1,0 +1,105 @@
+"""Running a chain of fillers, and holding each to the contract."""
+
+import functools
+import threading
+from collections.abc import Set
+from dataclasses import replace
+
+import numpy as np
+
+from dibr_engine.arrays import Array, Mask
+from dibr_engine.compiled import kernel
+from dibr_engine.contract import Context, Filler, FillerSpec, FillFunction, Plane
+from dibr_engine.defaults import FILLER
+from dibr_engine.errors import FillerError, one_line
+from dibr_engine.registry import Choice, Registry, choose
+from dibr_engine.view import View
+
+FillerLike = str | FillerSpec | FillFunction
+_LAST_RESORT = "background"
+_installed = functools.cache(Registry.installed)
+
+
+class Chain:
+    """Fillers that take turns: each gets what those before it left, and `background` gets the rest."""
+
+    def __init__(self, filler: FillerLike = FILLER) -> None:
+        if isinstance(filler, str):
+            self.choices = _installed().parse(filler)
+        else:
+            self.choices = [choose(filler if isinstance(filler, FillerSpec) else FillerSpec.from_function(filler))]
+        self.name = "+".join(map(str, self.choices))
+        self.stateful = any(choice.spec.stateful for choice in self.choices)
+        self.lookahead = max(choice.lookahead for choice in self.choices)
+        self.finishes = not any(choice.spec.final for choice in self.choices)
+        self._last_resort = choose(_installed().find(_LAST_RESORT))
+        self._instances: dict[int, tuple[int, Filler]] = {}
+        self._lock = threading.Lock()
+
+    def fill(self, view: View, context: Context, shot: int = 0) -> View:
+        """Fill `view`'s own arrays in place, masks included, and return it with the fillers' extra maps."""
+        for choice in self.choices:
+            if choice.spec.stateful or _open_planes(view) & choice.spec.fills:
+                view = self._apply(self._last_resort, choice.spec.needs, view, context, shot)
+                view = self._apply(choice, choice.spec.fills, view, context, shot)
+            if choice.spec.final:
+                return view
+        return self._apply(self._last_resort, {"color", "depth"}, view, context, shot)
+
+    def _apply(self, choice: Choice, planes: Set[Plane], view: View, context: Context, shot: int) -> View:
+        if not (choice.spec.stateful or (planes and _open_planes(view) & planes)):
+            return view
+        # A filler with state may keep what it is given, so it gets arrays that will not change afterwards.
+        given = view.map_arrays(np.copy if choice.spec.stateful else _read_only)
+        try:
+            result = self._instance(choice, shot).fill(given, replace(context, ahead=context.ahead[: choice.lookahead]))
+            if not isinstance(result, View):
+                raise TypeError(f"returned {type(result).__name__}, not a View")
+            if "color" in planes:
+                _take("colour", view.color, view.holes, result.color, result.holes)
+            if "depth" in planes:
+                _take("depth", view.inverse_depth, view.depth_holes, result.inverse_depth, result.depth_holes)
+        except Exception as error:
+            raise FillerError(
+                f"filler {choice.spec.name} failed on frame {context.frame}: {one_line(error)}"
+            ) from error
+        return replace(view, extras={**view.extras, **result.extras})
+
+    def _instance(self, choice: Choice, shot: int) -> Filler:
+        shot = shot if choice.spec.stateful else 0
+        with self._lock:
+            if id(choice) not in self._instances or self._instances[id(choice)][0] != shot:
+                self._instances[id(choice)] = shot, choice.spec.factory(choice.options)
+            return self._instances[id(choice)][1]
+
+
+def _open_planes(view: View) -> set[Plane]:
+    masks: dict[Plane, Mask] = {"color": view.holes, "depth": view.depth_holes}
+    return {plane for plane, mask in masks.items() if mask.any()}
+
+
+def _read_only(array: Array) -> Array:
+    alias = array.view()
+    alias.flags.writeable = False
+    return alias
+
+
+def _take(name: str, plane: Array, holes: Mask, result: Array, left: Mask) -> None:
+    """Copy to `plane` the pixels of `holes` that the filler filled, and strike them from `holes`."""
+    if result.shape != plane.shape or left.shape != holes.shape:
+        raise ValueError(f"returned {name} of shape {result.shape} with a mask of {left.shape}, for {plane.shape}")
+    if result.dtype != plane.dtype and plane.dtype.kind != "f":
+        raise TypeError(f"returned {result.dtype} {name} for a {plane.dtype} picture")
+    filled = np.flatnonzero(holes > left)
+    values = np.ascontiguousarray(result, plane.dtype).reshape(-1, holes.size).take(filled, axis=1)
+    if plane.dtype.kind == "f" and not np.isfinite(values).all():
+        raise ValueError(f"returned {name} that is not finite")
+    _scatter(values, filled, plane.reshape(-1, holes.size), holes.reshape(-1))
+
+
+@kernel
+def _scatter(values: Array, indices: Array, planes: Array, holes: Mask) -> None:
+    for i in range(len(indices)):
+        holes[indices[i]] = False
+        for channel in range(len(planes)):
+            planes[channel, indices[i]] = values[channel, i]

@@ -1,0 +1,40 @@
+"""File names with a frame number in them, such as ``out/%03d.png``."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from dibr_engine.errors import DibrError
+
+PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
+_NUMBER = re.compile(r"%(?:0(\d{1,2}))?d")
+
+
+@dataclass(frozen=True)
+class Pattern:
+    folder: Path
+    before: str
+    digits: int
+    after: str
+
+    @classmethod
+    def parse(cls, path: Path) -> "Pattern | None":
+        """None for a plain name."""
+        match = _NUMBER.search(path.name)
+        if match is None:
+            return None
+        if _NUMBER.search(path.name, match.end()):
+            raise DibrError(f"{path}: a name can hold only one frame number")
+        return cls(path.parent, path.name[: match.start()], int(match[1] or 1), path.name[match.end() :])
+
+    def name(self, number: int) -> str:
+        return f"{self.before}{number:0{self.digits}}{self.after}"
+
+    def number(self, name: str) -> int | None:
+        digits = name.removeprefix(self.before).removesuffix(self.after)
+        return int(digits) if digits.isdecimal() and self.name(int(digits)) == name else None
+
+    def existing(self) -> list[int]:
+        """The numbers whose files exist, in order."""
+        numbers = (self.number(path.name) for path in self.folder.iterdir()) if self.folder.is_dir() else ()
+        return sorted(number for number in numbers if number is not None)

@@ -1,0 +1,123 @@
+"""Opening clips, and reading several of them in step."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+
+from dibr_engine.defaults import PICTURE_RATE
+from dibr_engine.errors import DibrError
+from dibr_engine.io.clip import Clip, Playback, Stored
+from dibr_engine.io.names import PICTURE_ENDINGS, Pattern
+from dibr_engine.io.pictures import PictureClip
+
+Frames = slice | range | None
+_SAME_RATE = 0.002  # 30 and 30000/1001 are two tools' names for one rate.
+_RATE_LIMITS = (0.001, 1000)
+
+
+def open_clip(path: Path) -> Clip:
+    """A video, a picture, a folder of pictures or a pattern such as ``frames/%03d.png``."""
+    if not path.exists() and not Pattern.parse(path):
+        raise DibrError(f"{path}: no such file")
+    if path.is_dir() or path.suffix.lower() in PICTURE_ENDINGS:
+        return PictureClip(path)
+    from dibr_engine.io.video import VideoClip
+
+    return VideoClip(path)
+
+
+def first_frame(clip: Clip) -> Stored:
+    with closing(clip.read(range(1))) as frames:
+        if (stored := next(frames, None)) is None:
+            raise DibrError(f"{clip.path}: its first frame cannot be decoded")
+        return stored
+
+
+def frame_rate(fps: float | str | Fraction) -> Fraction:
+    """A rate from a number or from text such as ``30000/1001``."""
+    try:
+        rate = Fraction(str(fps)).limit_denominator(1001)
+    except (ValueError, ZeroDivisionError):
+        rate = Fraction(0)
+    if not _RATE_LIMITS[0] <= rate <= _RATE_LIMITS[1]:
+        raise DibrError("the frame rate must be a number from {} to {}, not {}".format(*_RATE_LIMITS, fps))
+    return rate
+
+
+@dataclass(frozen=True)
+class Instant:
+    number: int
+    time: Fraction
+    inputs: Sequence[Stored]
+    truths: Sequence[Stored | None]
+
+
+class Reader:
+    """`inputs` paired frame by frame. The first sets the length and the times."""
+
+    def __init__(self, inputs: Sequence[Clip], frames: Frames, rate: Fraction | None) -> None:
+        self.inputs, self._rate = inputs, rate
+        lead = inputs[0]
+        self.frames = _select(lead, frames)
+        for clip in inputs[1:]:
+            _require_in_step(lead, clip)
+            if (count := clip.count(self.frames.stop)) < self.frames.stop:
+                raise _too_short(clip, count, lead)
+        self.playback = lead.playback or Playback(Fraction(PICTURE_RATE), Fraction(1, PICTURE_RATE))
+        if rate:
+            self.playback = replace(self.playback, rate=rate, time_base=1 / rate)
+
+    def read(self, truths: Sequence[Clip | None]) -> Iterator[Instant]:
+        """The frames, each with those of `truths`, which may end earlier."""
+        for truth in filter(None, truths):
+            _require_in_step(self.inputs[0], truth)
+            truth.count(self.frames.stop)
+        with ExitStack() as stack:
+            lead, *others = (stack.enter_context(closing(clip.read(self.frames))) for clip in self.inputs)
+            real = [clip and stack.enter_context(closing(clip.read(self.frames))) for clip in truths]
+            number = None
+            for number, first in enumerate(lead, self.frames.start):
+                inputs = [first]
+                for clip, frames in zip(self.inputs[1:], others, strict=True):
+                    if (stored := next(frames, None)) is None:
+                        raise _too_short(clip, number, self.inputs[0])
+                    inputs.append(stored)
+                time = number / self.playback.rate if self._rate or first.time is None else first.time
+                yield Instant(number, time, inputs, [frames and next(frames, None) for frames in real])
+            if number is None:
+                raise DibrError(f"{self.inputs[0].path}: frame {self.frames.start} cannot be decoded")
+
+
+def _select(clip: Clip, frames: Frames) -> range:
+    wanted = slice(frames.start, frames.stop, frames.step) if frames is not None else slice(None)
+    if wanted.step not in (None, 1):
+        raise DibrError("frames cannot have a step")
+    counts_from_end = any(bound is not None and bound < 0 for bound in (wanted.start, wanted.stop))
+    selected = range(clip.count(None if counts_from_end else wanted.stop or None))[wanted]
+    if not selected:
+        text = ":".join("" if bound is None else str(bound) for bound in (wanted.start, wanted.stop))
+        raise DibrError(f"{clip.path}: has {clip.count()} frames, and none of them is in the range {text}")
+    return selected
+
+
+def _require_in_step(lead: Clip, clip: Clip) -> None:
+    """Clips of equal length belong together, whatever their tools called the rate or the first frame."""
+    if lead.playback and clip.playback and abs(clip.playback.rate / lead.playback.rate - 1) > _SAME_RATE:
+        ours, theirs = (f"{float(playback.rate):g} a second" for playback in (clip.playback, lead.playback))
+    elif len({lead.first_number, clip.first_number} - {None}) == 2:
+        ours, theirs = (f"starting at number {each.first_number}" for each in (clip, lead))
+    else:
+        return
+    if clip.count() != lead.count():
+        raise DibrError(
+            f"{clip.path}: its {clip.count()} frames, {ours}, cannot be paired with the {lead.count()}, {theirs},"
+            f" of {lead.path}"
+        )
+
+
+def _too_short(clip: Clip, count: int, lead: Clip) -> DibrError:
+    return DibrError(
+        f"{clip.path}: has {count} frames, fewer than the {lead.count()} of {lead.path}; --frames 0:{count} uses those"
+    )

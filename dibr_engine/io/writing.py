@@ -1,0 +1,132 @@
+"""Writers for pictures and uncompressed video, and the choice of a writer by a name's ending."""
+
+import io
+import sys
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, BinaryIO, Literal, Protocol
+
+import cv2
+import numpy as np
+
+from dibr_engine.color import ColorSpace
+from dibr_engine.errors import DibrError
+from dibr_engine.io.clip import Playback
+from dibr_engine.io.names import PICTURE_ENDINGS, Pattern
+from dibr_engine.io.yuv import VideoPlanes
+from dibr_engine.view import Gray, Picture
+
+Content = Literal["color", "holes", "depth"]
+STANDARD_OUTPUT = Path("-")
+FLOAT_ENDINGS = (".npy", ".pfm", ".exr")
+_RAW_ENDINGS, _CONTAINER_ENDINGS = (".y4m", ".yuv"), (".mkv", ".mp4", ".mov")
+_DEEP_ENDINGS = (".png", ".tif", ".tiff", ".pgm", ".ppm")  # They hold 16 bits.
+_LOSSLESS_GRAY = (".png", ".tif", ".tiff", ".pgm", ".mkv", *_RAW_ENDINGS)
+_ENDINGS: dict[Content, tuple[str, ...]] = {
+    "color": (*_CONTAINER_ENDINGS, *_RAW_ENDINGS, *(ending for ending in PICTURE_ENDINGS if ending != ".pgm")),
+    "holes": (*_LOSSLESS_GRAY, ".mp4", ".mov", ".bmp"),
+    "depth": (*_LOSSLESS_GRAY, *FLOAT_ENDINGS),
+}
+
+
+class Writer(Protocol):
+    def encode(self, image: Picture | Gray) -> Any:
+        """The work on a frame that any thread may do, in any order."""
+
+    def write(self, number: int, time: Fraction, encoded: Any) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def require_writable(path: Path, content: Content, frames: int) -> None:
+    """Refuse a name that cannot hold `frames` frames of `content`."""
+    if path == STANDARD_OUTPUT:
+        return
+    ending, pattern = path.suffix.lower(), Pattern.parse(path)
+    if ending not in _ENDINGS[content]:
+        what = {"color": "a view", "holes": "a mask without loss", "depth": "depth without loss"}[content]
+        raise DibrError(f"{path}: to write {what}, end the name in {' '.join(_ENDINGS[content])}")
+    is_video = ending in _RAW_ENDINGS + _CONTAINER_ENDINGS
+    if is_video and pattern:
+        raise DibrError(f"{path}: a video is one file, so its name takes no frame number")
+    if not is_video and not pattern and frames > 1:
+        numbered = path.with_name(f"{path.stem}-%03d{path.suffix}")
+        raise DibrError(f"{path}: one picture cannot hold {frames} frames; use a video, {numbered} or --frames 0:1")
+
+
+def open_writer(path: Path, playback: Playback) -> Writer:
+    ending = path.suffix.lower()
+    if path == STANDARD_OUTPUT:
+        return RawWriter(sys.stdout.buffer, playback)
+    if ending in _RAW_ENDINGS:
+        return RawWriter(path.open("wb"), playback if ending == ".y4m" else None)
+    if ending in _CONTAINER_ENDINGS:
+        from dibr_engine.io.video_writer import VideoWriter
+
+        return VideoWriter(path, playback)
+    return PictureWriter(path)
+
+
+class PictureWriter:
+    def __init__(self, path: Path) -> None:
+        self._path, self._pattern, self._ending = path, Pattern.parse(path), path.suffix.lower()
+
+    def encode(self, image: Picture | Gray) -> bytes:
+        if isinstance(image, Gray):
+            array = image.values
+            if image.bits is None and self._ending not in (*FLOAT_ENDINGS, ".tif", ".tiff"):
+                raise DibrError("this format cannot hold float depth; write .npy, .pfm, .exr or .tif")
+        else:
+            space = image.space.rgb if self._ending in _DEEP_ENDINGS else ColorSpace()
+            array = cv2.merge(list(image.space.convert(image.color, space)[::-1]))
+        if self._ending == ".npy":
+            np.save(buffer := io.BytesIO(), array)
+            return buffer.getvalue()
+        if self._ending == ".exr":
+            from dibr_engine.io.video_writer import encode_exr
+
+            return encode_exr(array)
+        done, data = cv2.imencode(self._ending, array)
+        if not done:
+            raise DibrError(f"this format cannot hold a picture of {array.shape[1]}x{array.shape[0]}")
+        return data.tobytes()
+
+    def write(self, number: int, time: Fraction, encoded: bytes) -> None:
+        (self._path.with_name(self._pattern.name(number)) if self._pattern else self._path).write_bytes(encoded)
+
+    def close(self) -> None:
+        pass
+
+
+class RawWriter:
+    """Y4M or, without `playback`, bare planes. The planes go to the file as they are: a muxer would copy them twice."""
+
+    def __init__(self, file: BinaryIO, playback: Playback | None) -> None:
+        self._file, self._playback, self._started = file, playback, False
+
+    def encode(self, image: Picture | Gray) -> VideoPlanes:
+        return VideoPlanes.of(image)
+
+    def write(self, number: int, time: Fraction, encoded: VideoPlanes) -> None:
+        if self._playback:
+            self._file.write(b"FRAME\n" if self._started else _y4m_header(encoded, self._playback) + b"FRAME\n")
+        self._started = True
+        for plane in encoded.planes:
+            self._file.write(np.ascontiguousarray(plane).data)
+
+    def close(self) -> None:
+        self._file.flush()
+        if self._file is not sys.stdout.buffer:
+            self._file.close()
+
+
+def _y4m_header(frame: VideoPlanes, playback: Playback) -> bytes:
+    rate, aspect, bits = playback.rate, playback.pixel_aspect, frame.space.bits
+    layout = frame.sampling
+    if bits > 8:
+        layout += str(bits) if layout == "mono" else f"p{bits}"
+    return (
+        f"YUV4MPEG2 W{frame.size[0]} H{frame.size[1]} F{rate.numerator}:{rate.denominator} Ip"
+        f" A{aspect.numerator}:{aspect.denominator} C{layout}"
+        f" XCOLORRANGE={'FULL' if frame.space.full_range else 'LIMITED'}\n"
+    ).encode()

@@ -1,0 +1,48 @@
+"""A picture as the planes that a video file stores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dibr_engine.arrays import Array
+from dibr_engine.color import ColorSpace
+from dibr_engine.errors import DibrError
+from dibr_engine.io import chroma
+from dibr_engine.view import Gray, Picture
+
+_SUBSAMPLING_NAMES = {(2, 2): "420", (2, 1): "422", (1, 1): "444"}
+
+
+@dataclass(frozen=True)
+class VideoPlanes:
+    """Y, Cb and Cr, or one plane of data."""
+
+    planes: Sequence[Array]
+    space: ColorSpace
+
+    @classmethod
+    def of(cls, image: Picture | Gray, *, h264: bool = False) -> "VideoPlanes":
+        """YUV keeps its codes and RGB becomes 4:2:0. With `h264`, within what that codec can hold."""
+        if isinstance(image, Gray):
+            if image.bits is None:
+                raise DibrError("a video cannot hold float depth; write .npy, .pfm, .exr or .tif")
+            return cls([image.values], ColorSpace(bits=image.bits))
+        space = image.space
+        if space.matrix == "rgb":
+            space = ColorSpace(chroma.usual_matrix(image.size), space.bits, full_range=False, subsampling=(2, 2))
+        if h264 and space.bits > 8:
+            space = replace(space, bits=10)
+        if h264 and np.remainder(image.size, space.subsampling).any():
+            space = replace(space, subsampling=(1, 1))
+        luma, blue, red = image.space.convert(image.color, space)
+        return cls([luma, chroma.reduce(blue, space.subsampling), chroma.reduce(red, space.subsampling)], space)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.planes[0].shape[1], self.planes[0].shape[0]
+
+    @property
+    def sampling(self) -> str:
+        """420, 422, 444 or mono."""
+        return "mono" if len(self.planes) == 1 else _SUBSAMPLING_NAMES[self.space.subsampling]

@@ -1,0 +1,127 @@
+"""A job can be iterated for its results, or saved."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from os import PathLike
+from pathlib import Path
+from typing import Any, Generic, TypeVar, get_args
+
+from dibr_engine.defaults import Layout, Warp
+from dibr_engine.depth import DepthCoding
+from dibr_engine.errors import DibrError, require_choice
+from dibr_engine.filling import Chain, FillerLike
+from dibr_engine.io.clip import Clip, Stored
+from dibr_engine.io.reading import Reader
+from dibr_engine.io.writing import Content
+from dibr_engine.jobs.outputs import Destination, Outputs
+from dibr_engine.jobs.result import Result
+from dibr_engine.pipeline import Request, synthesize
+from dibr_engine.threads import Workers
+from dibr_engine.view import Picture
+
+Yielded = TypeVar("Yielded")
+Done = TypeVar("Done")
+Name = str | PathLike[str]
+
+
+class Job(ABC, Generic[Yielded]):
+    """Nothing is rendered until the job is iterated or saved, and only a few frames are in memory at a time."""
+
+    reader: Reader
+    targets: Sequence[str]
+    layout: Layout | None = None  # How the targets share one picture, if they do.
+    inputs: Sequence[Path]  # Never to be replaced.
+    settings: dict[str, Any]  # For the report's header.
+
+    def __init__(self, filler: FillerLike, warp: Warp, workers: int | None) -> None:
+        require_choice("warp", warp, get_args(Warp))
+        self._filler, self._plain, self._workers = filler, warp == "plain", Workers(workers).count
+        self._chain = Chain(filler)
+        self._running: Generator[Yielded] | None = None
+
+    @abstractmethod
+    def _requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
+        """The frames, ready to warp, with their targets. The truth is not read unless it is asked for."""
+
+    @abstractmethod
+    def _coding(self) -> DepthCoding:
+        """The input's, in which depth is written."""
+
+    @abstractmethod
+    def _present(self, group: Sequence[Result]) -> Yielded: ...
+
+    @property
+    def frames(self) -> range:
+        """The numbers of the frames to render."""
+        return self.reader.frames
+
+    def __iter__(self) -> Iterator[Yielded]:
+        return self
+
+    def __next__(self) -> Yielded:
+        if self._running is None:
+            self._running = self._run(self._present, truth=True)
+        return next(self._running)
+
+    def close(self) -> None:
+        """Stop an iteration early, and release its threads and files."""
+        if self._running is not None:
+            self._running.close()
+
+    def save(
+        self,
+        output: Name,
+        *,
+        holes: Name | None = None,
+        depth_out: Name | None = None,
+        report: Name | Sequence[Name] = (),
+        overwrite: bool = False,
+        progress: Callable[[float], object] = lambda frames: None,
+    ) -> dict[str, dict[str, float | None]]:
+        """Render every frame into files, which appear only when all are whole. Returns each view's mean figures.
+
+        Names mean what they do on the command line. `progress` is called with the number of frames done.
+        """
+        names: dict[Content, Name | None] = {"color": output, "holes": holes, "depth": depth_out}
+        paths = {content: Path(name) for content, name in names.items() if name is not None}
+        reports = [Path(name) for name in ([report] if isinstance(report, str | PathLike) else report)]
+        fillers = [
+            {"name": choice.spec.name, **choice.options.model_dump(mode="json")} for choice in self._chain.choices
+        ]
+        settings = self.settings | {
+            "frames": [self.frames.start, self.frames.stop],
+            "fps": self.reader.playback.rate,
+            "warp": "plain" if self._plain else "full",
+            "fillers": fillers,
+        }
+        coding = self._coding() if depth_out else DepthCoding()
+        destination = Destination(self.targets, self.layout, self.frames, self.reader.playback, coding)
+        with Outputs(destination, paths, reports, self.inputs, overwrite=overwrite) as outputs:
+            outputs.begin(settings, self._chain.name)
+            done = 0
+            with closing(self._run(outputs.encode, truth=bool(reports))) as batches:
+                for batch in batches:
+                    done += outputs.write(batch)
+                    progress(done / len(self.targets))
+            return outputs.end()
+
+    def _run(self, last_step: Callable[[Sequence[Result]], Done], *, truth: bool) -> Generator[Done]:
+        with Workers(self._workers) as workers:
+            # A new chain, so that no filler remembers an earlier run.
+            views = synthesize(self._requests(workers, truth=truth), Chain(self._filler), workers, plain=self._plain)
+            groups = _batched(views, len(self.targets) if self.layout else 1)
+            yield from workers.map(lambda group: last_step([Result.scored(view) for view in group]), groups)
+
+
+def _batched(items: Iterator[Done], size: int) -> Iterable[list[Done]]:
+    return iter(lambda: list(itertools.islice(items, size)), [])
+
+
+def sized_color(clip: Clip, stored: Stored, size: tuple[int, int]) -> Picture:
+    """The colour of a stored frame, which must have the size that the job was planned for."""
+    picture = stored.color()
+    if picture.size != size:
+        raise DibrError("{}: has a picture of {}x{} where {}x{} is expected".format(clip.path, *picture.size, *size))
+    return picture

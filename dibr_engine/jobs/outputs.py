@@ -1,0 +1,158 @@
+"""The files that a job is saved to."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from dibr_engine.defaults import Layout
+from dibr_engine.depth import DepthCoding
+from dibr_engine.errors import DibrError, about
+from dibr_engine.io import report
+from dibr_engine.io.clip import Playback
+from dibr_engine.io.staging import Staging
+from dibr_engine.io.writing import FLOAT_ENDINGS, STANDARD_OUTPUT, Content, Writer, open_writer, require_writable
+from dibr_engine.jobs.result import Result
+from dibr_engine.layout import pack
+from dibr_engine.quality.metrics import Metrics
+from dibr_engine.view import Gray, Picture
+
+VIEW = "{view}"
+
+
+@dataclass(frozen=True)
+class Destination:
+    """What has to be known of a job to write it."""
+
+    targets: Sequence[str]
+    layout: Layout | None
+    frames: range
+    playback: Playback
+    coding: DepthCoding
+
+
+@dataclass(frozen=True)
+class _Track:
+    path: Path
+    content: Content
+    target: str | None  # None for all of them, packed.
+    writer: Writer
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Results that are ready to be written, without their pictures."""
+
+    frame: int
+    time: Fraction
+    metrics: Mapping[str, Metrics]
+    encoded: Sequence[tuple[_Track, Any]]
+
+
+class Outputs:
+    """Pictures, masks, depth and reports. Unless the `with` block succeeds, none of them appears."""
+
+    def __init__(
+        self,
+        job: Destination,
+        paths: Mapping[Content, Path],
+        reports: Sequence[Path],
+        inputs: Sequence[Path],
+        *,
+        overwrite: bool,
+    ) -> None:
+        self._job, self._summary, self._filler = job, report.Summary(), ""
+        if list(paths.values()).count(STANDARD_OUTPUT) > 1:
+            raise DibrError("only one output can go to standard output")
+        for content, path in paths.items():
+            require_writable(path, content, len(job.frames))
+            if VIEW not in str(path) and len(job.targets) > 1 and not job.layout:
+                raise DibrError(f"{path}: there are {len(job.targets)} views, so the name needs {VIEW} in it")
+        for path in reports:
+            report.require_report_name(path)
+        with ExitStack() as self._stack:
+            self._staging = self._stack.enter_context(Staging(inputs, job.frames, overwrite=overwrite))
+            self._tracks = [
+                self._open_track(path, content, target)
+                for content, path in paths.items()
+                for target in (job.targets if VIEW in str(path) else [None])
+            ]
+            self._reports = {path: self._staging.claim(path).open("w", encoding="utf-8") for path in reports}
+            for path, file in self._reports.items():
+                self._close_at_exit(path, file.close)
+            self._stack = self._stack.pop_all()
+
+    def _open_track(self, path: Path, content: Content, target: str | None) -> _Track:
+        if target is not None:  # A camera's name must not lead out of the folder.
+            path = Path(str(path).replace(VIEW, re.sub(r"[^\w@+.-]|^\.", "_", target)))
+        staged = path if path == STANDARD_OUTPUT else self._staging.claim(path)
+        with about(path):
+            writer = open_writer(staged, self._job.playback)
+        self._close_at_exit(path, writer.close)
+        return _Track(path, content, target, writer)
+
+    def _close_at_exit(self, path: Path, close: Callable[[], None]) -> None:
+        def on_exit(failure: type[BaseException] | None, *_: object) -> None:
+            # After a failure, one in closing must not hide it.
+            with suppress(Exception) if failure else about(path):
+                close()
+
+        self._stack.push(on_exit)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: Any) -> None:
+        self._stack.__exit__(*failure)
+
+    def begin(self, settings: report.Row, filler: str) -> None:
+        self._filler = filler
+        if self._reports:
+            self._report(report.header(settings))
+
+    def encode(self, group: Sequence[Result]) -> Batch:
+        """Safe to call from several threads."""
+        encoded = []
+        for track in self._tracks:
+            if results := [result for result in group if track.target in (None, result.target)]:
+                with about(track.path):
+                    encoded.append((track, track.writer.encode(self._image(track, results))))
+        return Batch(group[0].frame, group[0].time, {result.target: result.metrics for result in group}, encoded)
+
+    def write(self, batch: Batch) -> int:
+        """Returns the number of views written."""
+        for track, encoded in batch.encoded:
+            with about(track.path):
+                track.writer.write(batch.frame, batch.time, encoded)
+        for target, metrics in batch.metrics.items():
+            self._summary.add(target, metrics)
+            self._report(
+                {"frame": batch.frame, "time": float(batch.time), "view": target, "filler": self._filler, **metrics}
+            )
+        return len(batch.metrics)
+
+    def end(self) -> dict[str, dict[str, float | None]]:
+        self._report({"type": "summary", "views": self._summary.views})
+        return self._summary.views
+
+    def _report(self, row: report.Row) -> None:
+        for path, file in self._reports.items():
+            with about(path):
+                file.write(report.line(row))
+
+    def _image(self, track: _Track, results: Sequence[Result]) -> Picture | Gray:
+        layout, views = self._job.layout or "left", [result.view for result in results]
+        if track.content == "color":
+            return Picture(pack([view.color for view in views], layout), views[0].space)
+        if track.content == "holes":
+            grays = [Gray(result.holes * np.uint8(255), 8) for result in results]
+        elif track.path.suffix.lower() in FLOAT_ENDINGS:
+            grays = [Gray(np.where(view.depth_holes, np.float32(np.nan), view.inverse_depth), None) for view in views]
+        else:
+            grays = [self._job.coding.encode(view) for view in views]
+        return replace(grays[0], values=pack([gray.values for gray in grays], layout, average=False))

@@ -1,0 +1,102 @@
+"""Virtual views of a calibrated scene."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+from dibr_engine.camera import Camera
+from dibr_engine.defaults import FILLER, Warp
+from dibr_engine.depth import DepthCoding
+from dibr_engine.errors import about
+from dibr_engine.filling import FillerLike
+from dibr_engine.io.clip import Clip, Stored
+from dibr_engine.io.reading import Frames, Instant, Reader, first_frame, frame_rate, open_clip
+from dibr_engine.io.scenes import open_scene
+from dibr_engine.io.scenes.scene import Scene
+from dibr_engine.jobs.job import Job, Name, sized_color
+from dibr_engine.jobs.result import Result
+from dibr_engine.jobs.targets import Names, plan
+from dibr_engine.pipeline import Request, Target
+from dibr_engine.threads import Workers
+from dibr_engine.view import Frame, View
+from dibr_engine.warp.dead_lines import without_dead_lines
+from dibr_engine.warp.unknown import complete_depth
+
+
+def render(
+    scene: Scene | Name,
+    sources: Names | None = None,
+    target: Names | Camera | None = None,
+    *,
+    views: int | None = None,
+    filler: FillerLike = FILLER,
+    warp: Warp = "full",
+    frames: Frames = None,
+    fps: float | str | Fraction | None = None,
+    workers: int | None = None,
+) -> "Render":
+    """Plan views of `scene`. Iterate the job for a `Result` per frame and view, or `save` it.
+
+    `sources` are camera names; by default, the two around each target. `target` is a camera's name, a position such
+    as ``"cam3:cam5@0.25"``, a list of those, or a `Camera`. `views` asks for that many instead, evenly spaced from
+    the first source to the last, or along a `target` such as ``"cam3:cam5"``. `frames` is a slice or a range.
+    Where a target has pictures of its own, results are scored against them.
+
+    >>> for result in render("Ballet", ["cam3", "cam5"], "cam4"):  # doctest: +SKIP
+    ...     print(result.frame, result.metrics["psnr_y"])
+    """
+    scene = scene if isinstance(scene, Scene) else open_scene(scene)
+    rate = scene.rate if fps is None else frame_rate(fps)
+    return Render(scene, plan(scene, sources, target, views), frames, rate, filler, warp, workers)
+
+
+class Render(Job[Result]):
+    def __init__(
+        self,
+        scene: Scene,
+        targets: Sequence[Target],
+        frames: Frames,
+        rate: Fraction | None,
+        filler: FillerLike,
+        warp: Warp,
+        workers: int | None,
+    ) -> None:
+        super().__init__(filler, warp, workers)
+        self._scene, self._targets = scene, targets
+        self._sources = list(dict.fromkeys(name for target in targets for name in target.sources))
+        files = [scene.footage[name] for name in self._sources]
+        clips = [open_clip(path) for footage in files for path in (footage.color, footage.depth) if path]
+        self.reader, self.inputs = Reader(clips, frames, rate), scene.files
+        self.targets = [target.name for target in targets]
+        self.settings = {"command": "render", "scene": scene.path, "sources": {t.name: t.sources for t in targets}}
+
+    def _coding(self) -> DepthCoding:
+        clip = self.reader.inputs[1]
+        gray = first_frame(clip).gray()
+        with about(clip.path):
+            return self._scene.footage[self._sources[0]].coding(gray)
+
+    def _requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
+        footage = (self._scene.footage.get(target.name) if truth else None for target in self._targets)
+        truths = [open_clip(files.color) if files and files.color else None for files in footage]
+        return workers.map(partial(self._load, truths), self.reader.read(truths))
+
+    def _load(self, truths: Sequence[Clip | None], instant: Instant) -> Request:
+        views = {name: self._source(name, 2 * i, instant.inputs) for i, name in enumerate(self._sources)}
+        targets = [
+            replace(target, truth=partial(sized_color, clip, stored, target.camera.size)) if clip and stored else target
+            for target, clip, stored in zip(self._targets, truths, instant.truths, strict=True)
+        ]
+        return Frame(instant.number, instant.time, views), targets
+
+    def _source(self, name: str, index: int, stored: Sequence[Stored]) -> View:
+        """The view whose colour and depth are the inputs at `index` and after it."""
+        camera, clips = self._scene.cameras[name], self.reader.inputs
+        picture, gray = sized_color(clips[index], stored[index], camera.size), stored[index + 1].gray()
+        with about(clips[index + 1].path):
+            view = self._scene.footage[name].coding(gray).view(picture, gray.values, camera)
+        return view if self._plain else without_dead_lines(complete_depth(view))
+
+    def _present(self, group: Sequence[Result]) -> Result:
+        return group[0]

@@ -1,0 +1,55 @@
+"""What a job yields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+from dibr_engine.arrays import Array, Depth, Mask
+from dibr_engine.defaults import Layout
+from dibr_engine.layout import pack
+from dibr_engine.pipeline import Synthesis
+from dibr_engine.quality.metrics import Metrics, score
+from dibr_engine.view import Picture, View
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One view of one frame. `holes` marks what the filler had to invent; `metrics` are the report's figures."""
+
+    frame: int
+    time: Fraction
+    target: str
+    view: View
+    holes: Mask
+    metrics: Metrics
+
+    @classmethod
+    def scored(cls, synthesis: Synthesis) -> "Result":
+        target = synthesis.target
+        metrics = score(synthesis.view, synthesis.holes, target.truth() if target.truth else None)
+        metrics["ms"] = synthesis.seconds * 1000
+        return cls(synthesis.frame, synthesis.time, target.name, synthesis.view, synthesis.holes, metrics)
+
+    @property
+    def rgb(self) -> Array:
+        return self.view.rgb
+
+    @property
+    def inverse_depth(self) -> Depth:
+        return self.view.inverse_depth
+
+
+@dataclass(frozen=True, eq=False)
+class StereoResult:
+    """One frame of a stereo conversion. `eyes` holds "left", "right" or both, as the layout needs."""
+
+    frame: int
+    time: Fraction
+    eyes: Mapping[str, Result]
+    layout: Layout
+
+    @property
+    def rgb(self) -> Array:
+        """The eyes, packed."""
+        views = [eye.view for eye in self.eyes.values()]
+        return Picture(pack([view.color for view in views], self.layout), views[0].space).rgb

@@ -1,0 +1,91 @@
+"""Calls on single pictures in NumPy arrays."""
+
+from dataclasses import replace
+from fractions import Fraction
+from typing import get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dibr_engine.arrays import Array
+from dibr_engine.camera import Camera
+from dibr_engine.contract import Context
+from dibr_engine.defaults import CONVERGENCE, FILLER, STRENGTH, DepthKind, Eye, Warp
+from dibr_engine.depth import DepthCoding
+from dibr_engine.errors import DibrError, require_choice
+from dibr_engine.filling import Chain, FillerLike
+from dibr_engine.pipeline import Target, synthesize
+from dibr_engine.stereo_rig import SOURCE, StereoRig
+from dibr_engine.threads import Workers
+from dibr_engine.view import Frame, Gray, Picture
+from dibr_engine.warp.unknown import complete_depth
+
+# Without cameras, the range of depth is taken to be this many pixels of parallax, as in a usual stereo pair.
+_ASSUMED_PARALLAX = 32
+
+
+def stereo_pair(
+    rgb: ArrayLike,
+    inverse_depth: ArrayLike,
+    *,
+    strength: float = STRENGTH,
+    convergence: float = CONVERGENCE,
+    keep: Eye | None = None,
+    disparity_scale: float | None = None,
+    depth_kind: DepthKind = "inverse",
+    invalid: float | None = None,
+    filler: FillerLike = FILLER,
+    warp: Warp = "full",
+    workers: int | None = None,
+) -> tuple[Array, Array]:
+    """The left and the right eye for (H, W, 3) RGB, uint8 or uint16, in the same shape and type.
+
+    `inverse_depth` is (H, W), or smaller in the same proportions. Larger is nearer, at any scale, unless `depth_kind`
+    is "metric" (distance, 0 unknown) or "reversed". NaN, infinity and the value `invalid` are unknown.
+
+    `strength` is the range of disparity between the eyes, in percent of the width. `convergence` is the depth that
+    lies on the screen, from 0 (the farthest) to 1 (the nearest). `keep` names an eye that is the input itself; by
+    default each moves half way. With `disparity_scale`, value / scale is the disparity in pixels, and `strength` and
+    `convergence` do not apply.
+    """
+    require_choice("warp", warp, get_args(Warp))
+    rig, chain = StereoRig(strength, convergence, keep, disparity_scale, depth_kind, invalid), Chain(filler)
+    view, extent = rig.source(
+        Picture.from_rgb(np.asarray(rgb)), Gray.of(_depth_array(inverse_depth)), plain=warp == "plain"
+    )
+    targets = [Target(eye, rig.camera(eye, view.size, extent), (SOURCE,)) for eye in get_args(Eye)]
+    with Workers(workers) as pool:
+        eyes = synthesize([(Frame(0, Fraction(0), {SOURCE: view}), targets)], chain, pool, plain=warp == "plain")
+        left, right = pool.map(lambda eye: eye.view.rgb, eyes)
+    return left, right
+
+
+def fill(
+    rgb: ArrayLike, holes: ArrayLike, *, inverse_depth: ArrayLike | None = None, filler: FillerLike = FILLER
+) -> Array:
+    """A copy of (H, W, 3) RGB, uint8 or uint16, filled where the (H, W) mask `holes` is not zero.
+
+    `inverse_depth` is (H, W), larger for nearer, at any scale. It is not read inside the holes, and NaN is unknown.
+    Without it, fillers cannot tell foreground from background.
+    """
+    picture, mask = Picture.from_rgb(np.asarray(rgb)), np.ascontiguousarray(np.asarray(holes) != 0)
+    shape = picture.color.shape[1:]
+    values = np.zeros(shape, np.uint8) if inverse_depth is None else _depth_array(inverse_depth)
+    if mask.shape != shape or values.shape != shape:
+        wrong = f"holes are {mask.shape}" if mask.shape != shape else f"depth is {values.shape}"
+        raise DibrError(f"the picture is {shape}, but the {wrong}")
+    view = DepthCoding().view(picture, values, Camera.frontal(picture.size))
+    view = complete_depth(replace(view, depth_holes=view.depth_holes | mask))
+    known = view.inverse_depth[~mask]
+    step = float(np.ptp(known)) / _ASSUMED_PARALLAX if known.size else 0
+    np.copyto(view.color, 0, where=mask)
+    np.copyto(view.inverse_depth, 0, where=mask)
+    context = Context(0, "picture", (), (), np.random.default_rng(0), step or 1)
+    return Chain(filler).fill(replace(view, holes=mask, depth_holes=mask.copy()), context).rgb
+
+
+def _depth_array(depth: ArrayLike) -> Array:
+    values = np.asarray(depth)
+    if values.ndim != 2 or not values.size or values.dtype.kind not in "buif":
+        raise DibrError(f"depth must be an (H, W) array of numbers, not {values.shape} {values.dtype}")
+    return values

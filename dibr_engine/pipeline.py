@@ -1,0 +1,107 @@
+"""Frames and the cameras to see them from in, finished views out: warp, fill, finish."""
+
+import itertools
+import time
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from dibr_engine.arrays import Mask
+from dibr_engine.camera import Camera
+from dibr_engine.contract import Context
+from dibr_engine.filling import Chain
+from dibr_engine.threads import Workers
+from dibr_engine.view import Frame, Picture, View
+from dibr_engine.warp import shortest_baseline, warp
+from dibr_engine.warp.finish import finish
+
+
+@dataclass(frozen=True)
+class Target:
+    """A view to make: its name, its camera, and which of the frame's views it is made from."""
+
+    name: str
+    camera: Camera
+    sources: tuple[str, ...]
+    truth: Callable[[], Picture] | None = None  # Passed through for scoring; the pipeline never calls it.
+
+
+@dataclass(frozen=True)
+class Synthesis:
+    """A view on its way through the pipeline. `holes` are those that the warp left."""
+
+    frame: int
+    time: Fraction
+    target: Target
+    view: View
+    holes: Mask
+    seconds: float
+
+
+Request = tuple[Frame, Sequence[Target]]
+
+
+@dataclass(frozen=True)
+class _Task:
+    frame: Frame
+    target: Target
+    ahead: Sequence[Frame]
+
+
+@dataclass(frozen=True)
+class _Warped:
+    synthesis: Synthesis
+    context: Context
+    shot: int
+
+
+def synthesize(requests: Iterable[Request], chain: Chain, workers: Workers, *, plain: bool) -> Iterator[Synthesis]:
+    """Each target of each frame, in order. The pictures do not depend on the number of workers."""
+    tasks = _tasks(requests, chain.lookahead)
+    warp_one, fill_one = partial(_warp, plain=plain), partial(_fill, chain=chain)
+    finish_one = partial(_finish, skip=plain or not chain.finishes)
+    if chain.stateful:
+        return workers.map(finish_one, workers.map(fill_one, workers.map(warp_one, tasks), serial=True))
+    # One thread does all three, while the view is in its cache.
+    return workers.map(lambda task: finish_one(fill_one(warp_one(task))), tasks)
+
+
+def _tasks(requests: Iterable[Request], lookahead: int) -> Iterator[_Task]:
+    requests = iter(requests)
+    window = deque(itertools.islice(requests, lookahead + 1))
+    while window:
+        frame, targets = window.popleft()
+        ahead = tuple(later for later, _ in window if later.shot == frame.shot)
+        yield from (_Task(frame, target, ahead) for target in targets)
+        window.extend(itertools.islice(requests, 1))
+
+
+def _warp(task: _Task, plain: bool) -> _Warped:
+    start, frame, target = time.perf_counter(), task.frame, task.target
+    sources = [frame.sources[name] for name in target.sources]
+    view = warp(sources, target.camera, plain=plain)
+    baseline = shortest_baseline(sources, target.camera)
+    rng = np.random.default_rng([frame.number, zlib.crc32(target.name.encode())])
+    step = float(baseline.depth_step(1))
+    context = Context(frame.number, target.name, sources, task.ahead, rng, step, baseline.vertical)
+    synthesis = Synthesis(frame.number, frame.time, target, view, view.holes.copy(), time.perf_counter() - start)
+    return _Warped(synthesis, context, frame.shot)
+
+
+def _fill(warped: _Warped, chain: Chain) -> _Warped:
+    start, synthesis = time.perf_counter(), warped.synthesis
+    view = chain.fill(synthesis.view, warped.context, warped.shot)
+    seconds = synthesis.seconds + time.perf_counter() - start
+    return replace(warped, synthesis=replace(synthesis, view=view, seconds=seconds))
+
+
+def _finish(warped: _Warped, skip: bool) -> Synthesis:
+    start, synthesis = time.perf_counter(), warped.synthesis
+    if not skip:
+        finish(synthesis.view, synthesis.holes, warped.context.sources, warped.context.depth_step)
+    return replace(synthesis, seconds=synthesis.seconds + time.perf_counter() - start)

@@ -1,0 +1,94 @@
+"""The installed fillers, and the text that names them: ``name:key=value,key=value+next``."""
+
+import re
+from dataclasses import dataclass, field
+from importlib.metadata import entry_points
+
+import pluggy
+from pydantic import ValidationError
+
+from dibr_engine import contract
+from dibr_engine.contract import FillerOptions, FillerSpec
+from dibr_engine.errors import DibrError, one_line
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A filler with its options."""
+
+    spec: FillerSpec
+    options: FillerOptions
+
+    @property
+    def lookahead(self) -> int:
+        return self.spec.lookahead(self.options) if callable(self.spec.lookahead) else self.spec.lookahead
+
+    def __str__(self) -> str:
+        changed = self.options.model_dump(mode="json", exclude_defaults=True)
+        settings = ",".join(f"{key}={value}" for key, value in changed.items())
+        return f"{self.spec.name}:{settings}" if settings else self.spec.name
+
+
+@dataclass
+class Registry:
+    """`fillers` holds each spec with the package it came from; `broken` says why a plugin did not load."""
+
+    fillers: list[tuple[FillerSpec, str]] = field(default_factory=list)
+    broken: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def installed(cls) -> "Registry":
+        """Load the entry points one by one: pluggy's own loader gives up at the first that fails."""
+        registry = cls()
+        for entry in entry_points(group=contract.PROJECT):
+            origin = f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.module
+            try:
+                registry.add(entry.load(), origin)
+            except (Exception, SystemExit) as error:
+                registry.broken[f"{entry.name} ({origin})"] = one_line(error)
+        return registry
+
+    def add(self, plugin: object, origin: str) -> None:
+        manager = pluggy.PluginManager(contract.PROJECT)
+        manager.add_hookspecs(contract)
+        manager.register(plugin)
+        manager.check_pending()
+        specs = [spec for result in manager.hook.dibr_fillers() for spec in result]
+        if not specs or not all(isinstance(spec, FillerSpec) for spec in specs):
+            raise TypeError("the plugin needs a dibr_fillers hook that returns a list of FillerSpec")
+        self.fillers += [(spec, origin) for spec in specs]
+
+    def find(self, name: str) -> FillerSpec:
+        found = [(spec, origin) for spec, origin in self.fillers if spec.name.lower() == name.lower()]
+        if len(found) > 1:
+            origins = " and ".join(origin for _, origin in found)
+            raise DibrError(f"the filler name {name!r} is registered by both {origins}; uninstall one")
+        if not found:
+            known = ", ".join(sorted(spec.name for spec, _ in self.fillers))
+            hint = "; `dibr fillers` lists plugins that failed to load" if self.broken else ""
+            raise DibrError(f"unknown filler {name!r}; the installed ones are {known}{hint}")
+        return found[0][0]
+
+    def parse(self, text: str) -> list[Choice]:
+        """The fillers of a chain, in order."""
+        links = (link.partition(":") for link in re.split(r"\+(?=\s*[A-Za-z])", text))
+        return [choose(self.find(name.strip()), settings) for name, _, settings in links]
+
+
+def choose(spec: FillerSpec, settings: str = "") -> Choice:
+    """Check ``key=value,key=value`` against the filler's options."""
+    values = {}
+    for setting in filter(str.strip, settings.split(",")):
+        key, equals, value = (part.strip() for part in setting.partition("="))
+        key = key.replace("-", "_")
+        if key not in spec.options.model_fields:
+            known = ", ".join(spec.options.model_fields) or "none"
+            raise DibrError(f"filler {spec.name} has no option {key!r}; its options: {known}")
+        if not equals:
+            raise DibrError(f"filler {spec.name}: the option {key} needs a value, as in {key}=VALUE")
+        values[key] = value
+    try:
+        return Choice(spec, spec.options.model_validate(values))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise DibrError(f"filler {spec.name}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None

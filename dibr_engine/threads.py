@@ -1,0 +1,50 @@
+"""Stages that run on threads and keep their items in order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Self, TypeVar
+
+from dibr_engine.errors import DibrError
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+MAX_WORKERS = 1024
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    """One pool of threads for all stages of a job. Leaving the `with` block drops the work that has not started."""
+
+    def __init__(self, count: int | None = None) -> None:
+        self.count = usable_cores() if count is None else count
+        if not 1 <= self.count <= MAX_WORKERS:
+            raise DibrError(f"workers must be from 1 to {MAX_WORKERS}, not {count}")
+        self._pool = ThreadPoolExecutor(self.count, "dibr")
+        self._serial = ThreadPoolExecutor(1, "dibr-serial")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for pool in (self._pool, self._serial):
+            pool.shutdown(cancel_futures=True)
+
+    def map(self, function: Callable[[Item], Done], items: Iterable[Item], *, serial: bool = False) -> Iterator[Done]:
+        """`map`, with no more items in hand than there are threads. With `serial`, one call at a time, in order.
+
+        An exception in a call is raised here, at its item's turn.
+        """
+        pool = self._serial if serial else self._pool
+        queue: deque[Future[Done]] = deque()
+        for item in items:
+            queue.append(pool.submit(function, item))
+            del item
+            if len(queue) >= self.count:
+                yield queue.popleft().result()
+        while queue:
+            yield queue.popleft().result()

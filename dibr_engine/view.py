@@ -1,0 +1,105 @@
+"""The values that travel through the pipeline."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+import cv2
+import numpy as np
+
+from dibr_engine.arrays import Array, Depth, Mask, Planes
+from dibr_engine.camera import Camera
+from dibr_engine.color import ColorSpace
+from dibr_engine.errors import DibrError
+
+
+@dataclass(frozen=True, eq=False)
+class Gray:
+    """One plane of numbers, (H, W), as a depth or mask file stores them."""
+
+    values: Array
+    bits: int | None  # None for floats.
+    full_range: bool | None = True  # False for video levels, 16 to 235; None where a video does not say.
+
+    @classmethod
+    def of(cls, values: Array) -> "Gray":
+        return cls(values, 8 * values.itemsize if values.dtype in (np.uint8, np.uint16) else None)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.values.shape[1], self.values.shape[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Three full-size planes, (3, H, W), and what they mean."""
+
+    color: Planes
+    space: ColorSpace
+
+    @staticmethod
+    def from_rgb(rgb: Array) -> "Picture":
+        """From (H, W, 3) RGB, uint8 or uint16."""
+        if rgb.ndim != 3 or rgb.shape[2] != 3 or not rgb.size or rgb.dtype not in (np.uint8, np.uint16):
+            raise DibrError(f"colour must be (H, W, 3) uint8 or uint16, not {rgb.shape} {rgb.dtype}")
+        planes = np.empty((3, *rgb.shape[:2]), rgb.dtype)
+        cv2.split(np.ascontiguousarray(rgb), list(planes))
+        return Picture(planes, ColorSpace(bits=8 * rgb.itemsize))
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """(width, height)."""
+        return self.color.shape[2], self.color.shape[1]
+
+    @property
+    def rgb(self) -> Array:
+        """A new (H, W, 3) RGB array: uint8, or uint16 where the picture has more than 8 bits."""
+        return self.space.to_rgb(self.color)
+
+    @property
+    def luma(self) -> Array:
+        """A new (H, W) float32 array, in the picture's own code values."""
+        return self.space.luma(self.color)
+
+
+@dataclass(frozen=True, eq=False)
+class View(Picture):
+    """What one camera sees. `holes` is true where the colour is unknown, and `depth_holes` where the depth is.
+
+    The values under a hole are finite and mean nothing. `extras` holds named maps that a filler attached.
+    """
+
+    inverse_depth: Depth
+    camera: Camera
+    holes: Mask
+    depth_holes: Mask
+    extras: Mapping[str, Array] = field(default_factory=dict)
+
+    def filled(self, *, color: Planes | None = None, inverse_depth: Depth | None = None) -> "View":
+        """This view with the given planes, and no holes left in them."""
+        view, nowhere = self, np.zeros(self.holes.shape, bool)
+        if color is not None:
+            view = replace(view, color=color, holes=nowhere)
+        if inverse_depth is not None:
+            view = replace(view, inverse_depth=inverse_depth, depth_holes=nowhere)
+        return view
+
+    def map_arrays(self, function: Callable[[Array], Array]) -> "View":
+        """This view with `function` applied to its colour, its depth and both masks."""
+        color, depth, holes, depth_holes = map(function, (self.color, self.inverse_depth, self.holes, self.depth_holes))
+        return replace(self, color=color, inverse_depth=depth, holes=holes, depth_holes=depth_holes)
+
+    def transposed(self) -> "View":
+        """A copy with x and y exchanged, in the camera too, so that a method that works on rows works on columns."""
+        camera = Camera(self.camera.intrinsics[[1, 0, 2]], self.camera.cam_from_world, self.camera.size[::-1])
+        return replace(self.map_arrays(lambda array: array.swapaxes(-1, -2).copy()), camera=camera)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One instant of the input: the unwarped views by camera name. `time` is in seconds."""
+
+    number: int
+    time: Fraction
+    sources: Mapping[str, View]
+    shot: int = 0

@@ -1,0 +1,79 @@
+"""Source views in, the target's view with its holes out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from dibr_engine.arrays import Array, Depth, Mask, Planes
+from dibr_engine.camera import Camera
+from dibr_engine.compiled import kernel
+from dibr_engine.view import View
+from dibr_engine.warp.blend import blend, proximity
+from dibr_engine.warp.general import fetch_color, warp_depth
+from dibr_engine.warp.geometry import EMPTY, ZERO, Baseline
+from dibr_engine.warp.rows import warp_rows
+from dibr_engine.warp.sampling import PAD
+from dibr_engine.warp.surface import SILHOUETTE_PIXELS, TEAR_PIXELS
+
+
+def warp(sources: Sequence[View], camera: Camera, *, plain: bool = False) -> View:
+    """What `camera` sees of `sources`, in new arrays and in the first source's colour space. Holes are black.
+
+    Source pixels without depth are left out. `plain` turns off foreground growth and the corrections in blending.
+    """
+    space = sources[0].space
+    baselines = [Baseline.between(source.camera, camera) for source in sources]
+    for source, baseline in zip(sources, baselines, strict=True):
+        if baseline.identical:
+            color = source.space.convert(source.color, space)
+            return replace(source, color=color, space=space, camera=camera).map_arrays(np.copy)
+
+    width, height = camera.size
+    colors = np.empty((len(sources), 3, height, width), space.dtype)
+    depths = np.empty((len(sources), height, width), np.float32)
+    for source, baseline, color, depth in zip(sources, baselines, colors, depths, strict=True):
+        converted = replace(source, color=source.space.convert(source.color, space), space=space)
+        warp_source(converted, baseline, color, depth, grow=not plain)
+    color, depth = colors[0], depths[0]
+    if len(sources) > 1:
+        pixel = shortest_baseline(sources, camera).depth_step(1)
+        color, depth = blend(colors, depths, proximity(sources, camera), pixel, space.peak, plain=plain)
+    holes = np.empty((height, width), bool)
+    _mark_holes(color, depth, space.black, holes)
+    return View(color, space, depth, camera, holes, holes.copy())
+
+
+def shortest_baseline(sources: Sequence[View], camera: Camera) -> Baseline:
+    """The baseline with the least parallax. Its source dominates the view, so it says what counts as a depth step."""
+    return min((Baseline.between(source.camera, camera) for source in sources), key=lambda baseline: baseline.reach)
+
+
+def warp_source(source: View, baseline: Baseline, color: Planes, depth: Depth, *, grow: bool) -> None:
+    """Warp one source into `color` and `depth`. The depth is EMPTY where the source shows nothing."""
+    surface = source.inverse_depth
+    if source.depth_holes.any():
+        surface = np.where(source.depth_holes, EMPTY, surface)
+    step = baseline.depth_step(SILHOUETTE_PIXELS) if grow else -EMPTY
+    tear, peak = baseline.depth_step(TEAR_PIXELS), np.float32(source.space.peak)
+    if baseline.rectified:
+        warp_rows(source.color, surface, baseline.parallax, baseline.offset, step, tear, peak, color, depth)
+    else:
+        depth.fill(EMPTY)
+        warp_depth(surface, baseline.forward, step, tear, depth)
+        fetch_color(
+            np.pad(source.color, ((0, 0), (PAD, PAD), (PAD, PAD)), "edge"), depth, baseline.backward, peak, color
+        )
+
+
+@kernel
+def _mark_holes(color: Planes, depth: Depth, black: Array, holes: Mask) -> None:
+    for y in range(depth.shape[0]):
+        seen, missing = depth[y], holes[y]
+        for x in range(seen.size):
+            missing[x] = seen[x] <= EMPTY
+            seen[x] = ZERO if missing[x] else seen[x]
+        for channel in range(3):
+            row, code = color[channel, y], black[channel]
+            for x in range(row.size):
+                row[x] = code if missing[x] else row[x]

@@ -1,0 +1,131 @@
+"""The warp between any two pinhole cameras."""
+
+import numpy as np
+
+from dibr_engine.arrays import Array, Depth, Planes, Real
+from dibr_engine.compiled import helper, kernel
+from dibr_engine.warp.geometry import EMPTY, HALF, ONE, ZERO, Projection, clamp, project, real
+from dibr_engine.warp.sampling import PAD, TAPS, cubic_weights, gather_taps, locate, to_code, weigh
+from dibr_engine.warp.surface import OVERLAP, covered, edge_depth, grow_row
+
+# Cells are placed a batch at a time, in one flat array with a run of BATCH values for each field. The compiler can
+# see that such fields do not overlap; it will not vectorise a loop that writes this many separate arrays.
+BATCH = 256
+LEFT, TOP, COLUMNS, ROWS, START, SLOPE_X, SLOPE_Y, END = (BATCH * field for field in range(8))
+
+
+@kernel
+def warp_depth(depth: Depth, forward: Projection, grow: Real, tear: Real, nearest: Depth) -> None:
+    """Draw the source's surface into the target's z-buffer `nearest`."""
+    height, width = depth.shape
+    above, row, below = (
+        np.empty(width + 2, np.float32),
+        np.empty(width + 2, np.float32),
+        np.empty(width + 2, np.float32),
+    )
+    cells = np.empty(END, np.float32)
+    limits = real(nearest.shape[1]), real(nearest.shape[0])
+    for y in range(-2, height):
+        above, row, below = row, below, above
+        grow_row(depth, min(max(y + 1, 0), height - 1), grow, below)
+        for x in range(0, width if y >= 0 else 0, BATCH):
+            count = min(BATCH, width - x)
+            _place_cells(above[x:], row[x:], below[x:], x, y, count, forward, tear, limits, cells)
+            _draw_cells(cells, count, nearest)
+
+
+@helper
+def cell_extent(center: Real, left: Real, right: Real, above: Real, below: Real) -> tuple[Real, Real]:
+    """The range of one target coordinate over a cell, from its values at the centre and the edges' midpoints.
+
+    The boxes of four joined cells all share a point, so no crack opens however the surface is stretched.
+    """
+    return (
+        min(min(left, right), center) + min(min(above, below), center) - center,
+        max(max(left, right), center) + max(max(above, below), center) - center,
+    )
+
+
+@helper
+def _place_cells(
+    above: Array,
+    row: Array,
+    below: Array,
+    x0: int,
+    y0: int,
+    count: int,
+    m: Projection,
+    tear: Real,
+    limits: tuple[Real, Real],
+    cells: Array,
+) -> None:
+    """For each source pixel: the box of target pixels that it covers, and its depth there as a plane."""
+    y = real(y0)
+    for i in range(min(count, BATCH)):
+        x, depth = real(x0 + i), row[i + 1]
+        cx, cy, cz = project(m, x, y, depth)
+        lx, ly, lz = project(m, x - HALF, y, edge_depth(depth, row[i], tear))
+        rx, ry, rz = project(m, x + HALF, y, edge_depth(depth, row[i + 2], tear))
+        ax, ay, az = project(m, x, y - HALF, edge_depth(depth, above[i + 1], tear))
+        bx, by, bz = project(m, x, y + HALF, edge_depth(depth, below[i + 1], tear))
+        low, high = cell_extent(cx, lx, rx, ax, bx)
+        left, right = covered(low, high, limits[0])
+        low, high = cell_extent(cy, ly, ry, ay, by)
+        top, bottom = covered(low, high, limits[1])
+        area = (rx - lx) * (by - ay) - (ry - ly) * (bx - ax)
+        scale = ONE / area if abs(area) > OVERLAP else ZERO
+        slope_x = ((rz - lz) * (by - ay) - (bz - az) * (ry - ly)) * scale
+        slope_y = ((bz - az) * (rx - lx) - (rz - lz) * (bx - ax)) * scale
+        # A cell seen edge-on has a steep plane, which would reach far in front of it at the corners of its box.
+        rise = abs(slope_x) * max(cx - left, right - ONE - cx) + abs(slope_y) * max(cy - top, bottom - ONE - cy)
+        scale = clamp((abs(rz - lz) + abs(bz - az)) / max(rise, -ONE / EMPTY), ZERO, ONE)
+        slope_x, slope_y = slope_x * scale, slope_y * scale
+        visible = (left < right) & (top < bottom) & (min(min(min(lz, rz), min(az, bz)), depth) > EMPTY)
+        cells[LEFT + i], cells[TOP + i] = min(left, limits[0] - ONE), min(top, limits[1] - ONE)
+        cells[COLUMNS + i], cells[ROWS + i] = right - left if visible else ONE, bottom - top if visible else ONE
+        cells[START + i] = cz + slope_x * (left - cx) + slope_y * (top - cy) if visible else EMPTY
+        cells[SLOPE_X + i], cells[SLOPE_Y + i] = slope_x, slope_y
+
+
+@helper
+def _draw_cells(cells: Array, count: int, nearest: Depth) -> None:
+    for i in range(count):
+        left, top = np.uint32(cells[LEFT + i]), np.uint32(cells[TOP + i])
+        start, columns, rows = cells[START + i], cells[COLUMNS + i], cells[ROWS + i]
+        if columns * rows == ONE:
+            nearest[top, left] = max(nearest[top, left], start)
+            continue
+        dy = ZERO
+        while dy < rows:
+            dx = ZERO
+            while dx < columns:
+                at = top + np.uint32(dy), left + np.uint32(dx)
+                nearest[at] = max(nearest[at], start + cells[SLOPE_X + i] * dx + cells[SLOPE_Y + i] * dy)
+                dx += ONE
+            dy += ONE
+
+
+@kernel
+def fetch_color(padded: Planes, nearest: Depth, backward: Projection, peak: Real, out_color: Planes) -> None:
+    """Look up each target pixel in the source, whose colour has PAD repeated pixels around it."""
+    height, width = nearest.shape
+    stride = padded.shape[2]
+    last_x, last_y = real(stride - 2 * PAD - 1), real(padded.shape[1] - 2 * PAD - 1)
+    first, across, down = np.empty(width, np.uint32), np.empty(width, np.float32), np.empty(width, np.float32)
+    taps = np.empty((TAPS, TAPS * width), padded.dtype)
+    t0, t1, t2, t3 = taps[0], taps[1], taps[2], taps[3]
+    for y in range(height):
+        seen = nearest[y]
+        for x in range(width):
+            sx, sy, _ = project(backward, real(x), real(y), seen[x] if seen[x] > EMPTY else ZERO)
+            column, across[x] = locate(sx, last_x)
+            row, down[x] = locate(sy, last_y)
+            first[x] = row * stride + column
+        for channel in range(3):
+            plane, out = padded[channel].reshape(-1), out_color[channel, y]
+            for k in range(TAPS):
+                gather_taps(plane[k * stride :], first, taps[k])
+            for x in range(width):
+                h, v = cubic_weights(across[x]), cubic_weights(down[x])
+                value = v[0] * weigh(t0, x, h) + v[1] * weigh(t1, x, h) + v[2] * weigh(t2, x, h)
+                out[x] = to_code(value + v[3] * weigh(t3, x, h), peak)

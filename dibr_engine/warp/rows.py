@@ -1,0 +1,83 @@
+"""The warp between rectified cameras, where every pixel stays in its row."""
+
+import numpy as np
+
+from dibr_engine.arrays import Array, Depth, Planes, Real
+from dibr_engine.compiled import helper, kernel
+from dibr_engine.warp.geometry import EMPTY, HALF, ONE, real
+from dibr_engine.warp.sampling import PAD, TAPS, cubic_weights, gather_taps, locate, to_code, weigh
+from dibr_engine.warp.surface import OVERLAP, covered, edge_depth, grow_row
+
+
+@kernel
+def warp_rows(
+    color: Planes,
+    depth: Depth,
+    parallax: Real,
+    offset: Real,
+    grow: Real,
+    tear: Real,
+    peak: Real,
+    out_color: Planes,
+    out_depth: Depth,
+) -> None:
+    """Move depth forward and fetch colour backward, one row at a time so that the work stays in the cache."""
+    height, width = depth.shape
+    surface = np.empty(width + 2, np.float32)
+    first, count = np.empty(width, np.uint32), np.empty(width, np.uint32)
+    start, slope = np.empty(width, np.float32), np.empty(width, np.float32)
+    fraction = np.empty(width, np.float32)
+    line, taps = np.empty(width + 2 * PAD, color.dtype), np.empty(TAPS * width, color.dtype)
+    for y in range(height):
+        grow_row(depth, y, grow, surface)
+        _place_cells(surface, parallax, offset, tear, first, count, start, slope)
+        _draw_cells(first, count, start, slope, out_depth[y])
+        seen = out_depth[y]
+        for x in range(width):
+            first[x], fraction[x] = locate(real(x) - (parallax * seen[x] + offset), real(width - 1))
+        for channel in range(3):
+            _pad(color[channel, y], line)
+            gather_taps(line, first, taps)
+            out = out_color[channel, y]
+            for x in range(width):
+                out[x] = to_code(weigh(taps, x, cubic_weights(fraction[x])), peak)
+
+
+@helper
+def _place_cells(
+    surface: Array, parallax: Real, offset: Real, tear: Real, first: Array, count: Array, start: Array, slope: Array
+) -> None:
+    """For each source pixel: the first target pixel that it covers, how many, the depth there, and its slope."""
+    width = real(first.size)
+    for x in range(first.size):
+        depth = surface[x + 1]
+        left, right = edge_depth(depth, surface[x], tear), edge_depth(depth, surface[x + 2], tear)
+        low, high = real(x) - HALF + (parallax * left + offset), real(x) + HALF + (parallax * right + offset)
+        begin, end = covered(low, high, width)
+        gradient = (right - left) / max(high - low, OVERLAP)
+        visible = (begin < end) & (depth > EMPTY)
+        first[x] = np.int32(min(begin, width - ONE))
+        count[x] = np.int32(end - begin if visible else ONE)
+        start[x] = depth + gradient * (begin - (real(x) + (parallax * depth + offset))) if visible else EMPTY
+        slope[x] = gradient
+
+
+@helper
+def _draw_cells(first: Array, count: Array, start: Array, slope: Array, nearest: Array) -> None:
+    for x in range(nearest.size):
+        nearest[x] = EMPTY
+    for x in range(first.size):
+        at, depth = first[x], start[x]
+        nearest[at] = max(nearest[at], depth)
+        k = 1
+        while k < count[x]:
+            nearest[at + k] = max(nearest[at + k], depth + slope[x] * real(k))
+            k += 1
+
+
+@helper
+def _pad(row: Array, line: Array) -> None:
+    for x in range(row.size):
+        line[x + PAD] = row[x]
+    for x in range(PAD):
+        line[x], line[row.size + PAD + x] = row[0], row[row.size - 1]
