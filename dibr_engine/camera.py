@@ -54,7 +54,7 @@ class Camera:
         Against the camera at x = 0, a point appears ``shift - x * inverse_depth`` pixels further right.
         """
         width, height = size
-        intrinsics = [[width, 0, (width - 1) / 2 + shift], [0, width, (height - 1) / 2], [0, 0, 1]]
+        intrinsics = np.array([[width, 0, (width - 1) / 2 + shift], [0, width, (height - 1) / 2], [0, 0, 1]])
         return cls(intrinsics, np.column_stack([np.eye(3), (-x / max(width, 1), 0, 0)]), size)
 
     @property

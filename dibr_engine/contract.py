@@ -55,6 +55,7 @@ class FillerSpec:
     needs: Set[Plane] = frozenset()  # Planes that must have no holes when it is called.
     stateful: bool = False  # One instance per shot sees every view in order. Otherwise threads share one instance.
     lookahead: int | Callable[[Any], int] = 0  # A number of frames, or a function of the options.
+    in_place: bool = False  # It writes into the view that it is given, and vouches for leaving known pixels alone.
     final: bool = False  # What it leaves stays unfilled, and the view is not finished.
 
     @classmethod

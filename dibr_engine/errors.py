@@ -25,10 +25,11 @@ def require_choice(what: str, value: object, choices: Collection[str]) -> None:
 @contextmanager
 def about(subject: object, *library_errors: type[Exception]) -> Iterator[None]:
     """Put the name of a file or camera before any complaint from the block: ours, the system's or a library's."""
+    caught: tuple[type[Exception], ...] = (DibrError, OSError, *library_errors)
     try:
         yield
     except BrokenPipeError:
         raise
-    except (DibrError, OSError, *library_errors) as error:
+    except caught as error:
         cause = " ".join(str(getattr(error, "strerror", None) or error).split())
         raise DibrError(f"{subject}: {cause}") from error

@@ -49,20 +49,22 @@ class Chain:
     def _apply(self, choice: Choice, planes: Set[Plane], view: View, context: Context, shot: int) -> View:
         if not (choice.spec.stateful or (planes and _open_planes(view) & planes)):
             return view
+        spec = choice.spec
+        trusted = spec.in_place and not spec.stateful and planes == spec.fills
         # A filler with state may keep what it is given, so it gets arrays that will not change afterwards.
-        given = view.map_arrays(np.copy if choice.spec.stateful else _read_only)
+        given = view if trusted else view.map_arrays(np.copy if spec.stateful or spec.in_place else _read_only)
         try:
             result = self._instance(choice, shot).fill(given, replace(context, ahead=context.ahead[: choice.lookahead]))
             if not isinstance(result, View):
                 raise TypeError(f"returned {type(result).__name__}, not a View")
-            if "color" in planes:
+            if "color" in planes and not (result.color is view.color and result.holes is view.holes):
                 _take("colour", view.color, view.holes, result.color, result.holes)
-            if "depth" in planes:
+            if "depth" in planes and not (
+                result.inverse_depth is view.inverse_depth and result.depth_holes is view.depth_holes
+            ):
                 _take("depth", view.inverse_depth, view.depth_holes, result.inverse_depth, result.depth_holes)
         except Exception as error:
-            raise FillerError(
-                f"filler {choice.spec.name} failed on frame {context.frame}: {one_line(error)}"
-            ) from error
+            raise FillerError(f"filler {spec.name} failed on frame {context.frame}: {one_line(error)}") from error
         return replace(view, extras={**view.extras, **result.extras})
 
     def _instance(self, choice: Choice, shot: int) -> Filler:

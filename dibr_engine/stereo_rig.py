@@ -88,7 +88,7 @@ class StereoRig:
             return view, extent
         # True disparity is taken at its word.
         if not self.disparity_scale and (parallax := self.pixels_per_depth(picture.size[0], extent)):
-            sharpen_edges(complete.inverse_depth, 1 / (parallax * (1 if self.keep else 0.5)))
+            sharpen_edges(complete, 1 / (parallax * (1 if self.keep else 0.5)))
         return complete, extent
 
     def share(self, eye: Eye) -> float:

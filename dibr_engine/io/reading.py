@@ -76,7 +76,7 @@ class Reader:
             truth.count(self.frames.stop)
         with ExitStack() as stack:
             lead, *others = (stack.enter_context(closing(clip.read(self.frames))) for clip in self.inputs)
-            real = [clip and stack.enter_context(closing(clip.read(self.frames))) for clip in truths]
+            real = [stack.enter_context(closing(clip.read(self.frames))) if clip else iter(()) for clip in truths]
             number = None
             for number, first in enumerate(lead, self.frames.start):
                 inputs = [first]
@@ -85,7 +85,7 @@ class Reader:
                         raise _too_short(clip, number, self.inputs[0])
                     inputs.append(stored)
                 time = number / self.playback.rate if self._rate or first.time is None else first.time
-                yield Instant(number, time, inputs, [frames and next(frames, None) for frames in real])
+                yield Instant(number, time, inputs, [next(frames, None) for frames in real])
             if number is None:
                 raise DibrError(f"{self.inputs[0].path}: frame {self.frames.start} cannot be decoded")
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import av
 from av.container import InputContainer
@@ -24,6 +24,10 @@ _Y4M_FRAME_HEADER = len(b"FRAME\n")
 _STATED_LENGTH = ("mov", "matroska", "avi")
 
 
+def _fraction(ratio: Any) -> Fraction:
+    return Fraction(ratio.numerator, ratio.denominator)
+
+
 class VideoClip:
     """The first video stream of a file."""
 
@@ -34,9 +38,12 @@ class VideoClip:
         with self._open() as file:
             stream = file.streams.video[0]
             require_size((stream.width, stream.height))
-            self._rate = stream.guessed_rate or stream.average_rate or Fraction(PICTURE_RATE)
-            aspect = stream.sample_aspect_ratio or Fraction(1)
-            self.playback: Playback | None = Playback(self._rate, stream.time_base or 1 / self._rate, aspect)
+            self._rate = _fraction(stream.guessed_rate or stream.average_rate or PICTURE_RATE)
+            self._tick, aspect = (
+                _fraction(stream.time_base or 1 / self._rate),
+                _fraction(stream.sample_aspect_ratio or 1),
+            )
+            self.playback: Playback | None = Playback(self._rate, self._tick, aspect)
             self.has_audio = bool(file.streams.audio)
 
     @contextmanager
@@ -93,8 +100,7 @@ class VideoClip:
             for number, frame in itertools.islice(enumerate(file.decode(stream)), frames.start, frames.stop):
                 if frame.is_corrupt:
                     raise DibrError(f"frame {number} is damaged")
-                timed = frame.pts is not None and frame.time_base
-                time = frame.pts * frame.time_base if timed else number / self._rate
+                time = number / self._rate if frame.pts is None else frame.pts * self._tick
                 yield Stored(time, partial(self._convert, to_picture, frame), partial(self._convert, to_gray, frame))
 
     def _convert(self, convert: Callable[[av.VideoFrame], Converted], frame: av.VideoFrame) -> Converted:

@@ -14,8 +14,8 @@ from dibr_engine.io.pictures import GRAY_TOLERANCE, NOT_GRAY, as_gray
 from dibr_engine.view import Gray, Picture
 
 # Codes of ITU-T H.273, which FFmpeg uses.
-MATRIX_CODES: dict[Matrix, int] = {"bt709": 1, "bt601": 6, "bt2020": 9}
-_MATRICES: dict[int, Matrix] = {5: "bt601"} | {code: matrix for matrix, code in MATRIX_CODES.items()}
+_MATRICES: dict[int, Matrix] = {1: "bt709", 5: "bt601", 6: "bt601", 9: "bt2020"}
+MATRIX_CODES = {matrix: code for code, matrix in _MATRICES.items()}
 LIMITED_RANGE, FULL_RANGE = 1, 2
 SUBSAMPLINGS = {"420": (2, 2), "422": (2, 1), "444": (1, 1)}
 _PLANAR = re.compile(r"yuv[aj]?(420|422|444)p(\d+le)?")

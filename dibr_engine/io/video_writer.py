@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 from av.video.stream import VideoStream
@@ -54,7 +55,7 @@ class VideoWriter:
         codec, options = "libx264", _H264
         if frame.format.name.startswith("gray"):
             codec, options = ("ffv1", {}) if self._matroska else ("libx264", _LOSSLESS_H264)
-        shape = {"width": frame.width, "height": frame.height, "pix_fmt": frame.format.name}
+        shape: dict[str, Any] = {"width": frame.width, "height": frame.height, "pix_fmt": frame.format.name}
         stream = self._file.add_stream(codec, self._playback.rate, options, **shape)
         assert isinstance(stream, VideoStream)
         context = stream.codec_context

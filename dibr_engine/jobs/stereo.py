@@ -67,7 +67,7 @@ class Stereo(Job[StereoResult]):
     ) -> None:
         super().__init__(filler, warp, workers)
         self.reader, self.layout, self.targets, self._rig = reader, layout, eyes_of(layout), rig
-        self._truth, self._scored_eye = truth and open_clip(truth), "left" if rig.keep == "right" else "right"
+        self._truth, self._scored_eye = open_clip(truth) if truth else None, "left" if rig.keep == "right" else "right"
         if truth and self._scored_eye not in self.targets:
             raise DibrError(f"{truth}: is the truth for the {self._scored_eye} eye, which the layout {layout} lacks")
         video, depth = (clip.path for clip in reader.inputs)

@@ -46,7 +46,7 @@ def _even_out_exposure(
     """Find the smooth `offsets` that bring each layer to the blend, so that no seam shows where one layer ends."""
     shared = np.zeros(offsets[:, 0].shape, np.float32)
     _compare_layers(colors, depths, weights, tolerance, np.float32(_EXPOSURE_LIMIT * peak), offsets, shared)
-    box = (2 * round(_EXPOSURE_SPREAD * shared.shape[2]) + 1,) * 2
+    box = (2 * round(_EXPOSURE_SPREAD * offsets.shape[3]) + 1,) * 2
 
     def spread(grid: Array) -> Array:
         # The small share of the overall mean takes over far from any overlap.

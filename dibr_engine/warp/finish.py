@@ -47,7 +47,7 @@ def _find_silhouettes(depth: Depth, step: Real, out: Mask) -> None:
 def _find_rim(
     color: Planes, depth: Depth, holes: Mask, ys: Array, xs: Array, step: Real, edges: Array, beside: Array
 ) -> int:
-    """List the warped pixels on the near side, each with its outward direction and the background's colour beside it."""
+    """List the warped pixels on the near side, each with its outward direction and the colour beside it."""
     count = 0
     for i in range(len(ys)):
         y, x = ys[i], xs[i]
@@ -95,8 +95,10 @@ def _replace_background(
             span += contrast * contrast
         share = ONE - opacity(along, span, peak)
         for channel in range(3):
-            change = share * (new[i, channel] - old[i, channel])
-            color[channel, y, x] = to_code(np.float32(color[channel, y, x]) + change, peak)
+            # A mix of the foreground and the new background cannot lie beyond either, whatever the estimates say.
+            mixed, front = np.float32(color[channel, y, x]), np.float32(color[channel, inner_y, inner_x])
+            low, high = min(min(mixed, front), new[i, channel]), max(max(mixed, front), new[i, channel])
+            color[channel, y, x] = to_code(clamp(mixed + share * (new[i, channel] - old[i, channel]), low, high), peak)
 
 
 @helper

@@ -17,10 +17,10 @@ def complete_depth(view: View) -> View:
         return view
     depth = view.inverse_depth.copy()
     _extend_background(depth, view.depth_holes)
-    blank_rows = view.depth_holes.all(axis=1)
+    blank_rows = view.depth_holes.all(axis=1, keepdims=True)
     if blank_rows.any():
         columns = depth.T.copy()
-        _extend_background(columns, np.repeat(blank_rows[None], len(columns), axis=0))
+        _extend_background(columns, np.repeat(blank_rows.T, len(columns), axis=0))
         depth = columns.T.copy()
     return view.filled(inverse_depth=depth)
 

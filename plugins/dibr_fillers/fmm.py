@@ -25,7 +25,7 @@ class FastMarching:
         )
 
     def _fill_rows(self, view: View, context: Context) -> View:
-        spans, color = Spans.of(view, view.holes), view.color.copy()
+        spans, color = Spans.of(view), view.color.copy()
         tolerance = np.float32(SAME_SURFACE_PIXELS * context.depth_step)
         # The inpainting reads gradients, so it sees one pixel beyond its radius.
         band = self.options.radius + 1

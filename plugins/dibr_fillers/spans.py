@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dibr_engine import Array, Mask, View
+from dibr_engine import Array, Mask, View, kernel
 
 # Surfaces that are closer together than this many pixels of parallax count as one.
 SAME_SURFACE_PIXELS = 1.5
@@ -21,12 +21,33 @@ class Spans:
     depths: Array  # (N, 2): the inverse depth at the ends.
 
     @classmethod
-    def of(cls, view: View, holes: Mask) -> "Spans":
-        height, width = holes.shape
-        padded = np.zeros((height, width + 2), bool)
-        padded[:, 1:-1] = holes
-        flat = padded.reshape(-1)
-        rows, ends = np.divmod(np.flatnonzero(flat[1:] != flat[:-1]).reshape(-1, 2), width + 2)
-        ends[:, 0] -= 1
-        inside = (ends >= 0) & (ends < width)
-        return cls(rows[:, 0].copy(), ends, np.where(inside, view.inverse_depth[rows, ends * inside], OUTSIDE))
+    def of(cls, view: View) -> "Spans":
+        runs = _find_runs(view.holes)
+        y, ends = runs[:, 0].copy(), runs[:, 1:].copy()
+        inside = (ends >= 0) & (ends < view.size[0])
+        return cls(y, ends, np.where(inside, view.inverse_depth[y[:, None], ends * inside], OUTSIDE))
+
+
+@kernel
+def _find_runs(holes: Mask) -> Array:
+    height, width = holes.shape
+    runs, count = np.empty((height * (width // 2 + 1), 3), np.int32), 0
+    # A row with known pixels after it, to be read eight pixels at a time.
+    words = np.zeros(width // 8 + 1, np.int64)
+    line = words.view(np.bool_)
+    for y in range(height):
+        row = holes[y]
+        for x in range(width):
+            line[x] = row[x]
+        x = 0
+        while x < width:
+            if words[x >> 3] == 0:
+                x |= 7
+            elif line[x]:
+                before = x - 1
+                while line[x]:
+                    x += 1
+                runs[count, 0], runs[count, 1], runs[count, 2] = y, before, x
+                count += 1
+            x += 1
+    return runs[:count]

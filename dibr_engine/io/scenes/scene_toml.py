@@ -15,7 +15,8 @@ from dibr_engine.io.scenes.scene import Footage, Scene
 from dibr_engine.view import Gray
 
 FORMAT_VERSION = 1
-_Row3, _Row4 = tuple[float, float, float], tuple[float, float, float, float]
+_Row3 = tuple[float, float, float]
+_Row4 = tuple[float, float, float, float]
 
 
 class _Table(BaseModel):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dibr_engine import Array, Context, FillerSpec, View, hookimpl, look_behind
+from dibr_engine import Array, Context, FillerSpec, Real, View, hookimpl, look_behind
 from dibr_fillers.background.rays import Canvas, cast_rays
 from dibr_fillers.background.smoothing import smooth
 from dibr_fillers.spans import OUTSIDE, SAME_SURFACE_PIXELS, Spans
@@ -12,28 +12,39 @@ from dibr_fillers.spans import OUTSIDE, SAME_SURFACE_PIXELS, Spans
 
 class Background:
     def fill(self, view: View, context: Context) -> View:
-        view = _fill_rows(view.transposed(), context).transposed() if context.vertical else _fill_rows(view, context)
-        if view.holes.any():  # Whole lines that no ray got out of.
-            view = (
-                _fill_rows(view, context) if context.vertical else _fill_rows(view.transposed(), context).transposed()
-            )
+        if not np.array_equal(view.holes, view.depth_holes):
+            return self._fill_each_plane(view, context)
+        # The second round is for whole lines that no ray got out of. After it, only a blank frame has holes.
+        for vertical in (context.vertical, not context.vertical):
+            if view.holes.any():
+                view = view.transposed() if vertical else view
+                _fill_rows(view, context)
+                view = view.transposed() if vertical else view
+        view.holes.fill(False)
+        view.depth_holes.fill(False)
+        return view
+
+    def _fill_each_plane(self, view: View, context: Context) -> View:
+        """Where a pixel lacks only its colour or only its depth, the other is kept."""
+        either = view.holes | view.depth_holes
+        filled = self.fill(replace(view, holes=either, depth_holes=either).map_arrays(np.copy), context)
+        np.copyto(view.color, filled.color, where=view.holes)
+        np.copyto(view.inverse_depth, filled.inverse_depth, where=view.depth_holes)
         return view.filled(color=view.color, inverse_depth=view.inverse_depth)
 
 
-def _fill_rows(view: View, context: Context) -> View:
-    holes = view.holes | view.depth_holes
-    spans = Spans.of(view, holes)
+def _fill_rows(view: View, context: Context) -> None:
+    """Fill the colour and depth in place, and strike what was filled from `view.holes`."""
+    spans = Spans.of(view)
     tolerance, peak = np.float32(SAME_SURFACE_PIXELS * context.depth_step), np.float32(view.space.peak)
     hidden = _hidden_background(view, spans, context, tolerance)
-    color, depth = view.color.copy(), view.inverse_depth.copy()
     clearance = np.empty((np.diff(spans.ends) - 1).sum(), np.float32)
-    left = np.zeros(holes.shape, bool)
-    cast_rays(Canvas(color, depth, holes, tolerance, peak), spans.y, spans.ends, spans.depths, hidden, clearance, left)
-    smooth(color, depth, left, spans.y, spans.ends, clearance, tolerance)
-    return replace(view, color=color, inverse_depth=depth, holes=left, depth_holes=left)
+    canvas = Canvas(view.color, view.inverse_depth, view.holes, tolerance, peak)
+    cast_rays(canvas, spans.y, spans.ends, spans.depths, hidden, clearance)
+    smooth(canvas, spans.y, spans.ends, clearance)
 
 
-def _hidden_background(view: View, spans: Spans, context: Context, tolerance: float) -> Array:
+def _hidden_background(view: View, spans: Spans, context: Context, tolerance: Real) -> Array:
     """For a span with foreground at both ends, the background that the sources show beside that foreground.
 
     Returns (N, 2, 4), colour and inverse depth for each end. The depth is OUTSIDE where there is nothing to add.
@@ -52,4 +63,4 @@ def _hidden_background(view: View, spans: Spans, context: Context, tolerance: fl
 @hookimpl
 def dibr_fillers() -> list[FillerSpec]:
     summary = "Continues the background into each hole, guided by depth."
-    return [FillerSpec("background", summary, lambda _: Background(), fills={"color", "depth"})]
+    return [FillerSpec("background", summary, lambda _: Background(), fills={"color", "depth"}, in_place=True)]

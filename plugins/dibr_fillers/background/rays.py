@@ -122,17 +122,18 @@ def look_around(canvas: Canvas, x: int, y: int, limit: Real, enclosed: bool, sum
 
 
 @helper
-def _fill_span(canvas: Canvas, y: int, ends: Array, depths: Array, hidden: Array, clearance: Array, left: Mask) -> None:
+def _fill_span(canvas: Canvas, y: int, ends: Array, depths: Array, hidden: Array, clearance: Array) -> None:
     cy, start, stop = np.float32(y) + HALF, np.float32(ends[0]) + HALF, np.float32(ends[1]) + HALF
     limit = min(min(depths[0], depths[1]), min(hidden[0, 3], hidden[1, 3])) + canvas.tolerance
     enclosed = max(depths[0], depths[1]) < OUTSIDE
-    first = _end_sample(canvas, start, cy, -ONE, hidden[0], limit, enclosed and stop - start > LONG)
-    last = _end_sample(canvas, stop, cy, ONE, hidden[1], limit, enclosed and stop - start > LONG)
+    inset = bool(enclosed and stop - start > LONG)
+    first = _end_sample(canvas, start, cy, -ONE, hidden[0], limit, inset)
+    last = _end_sample(canvas, stop, cy, ONE, hidden[1], limit, inset)
     for i in range(ends[1] - ends[0] - 1):
         x, to_first, to_last = ends[0] + 1 + i, np.float32(i + 1), stop - start - np.float32(i + 1)
         sums, closest = look_around(canvas, x, y, limit, enclosed, add(add(NOTHING, first, to_first), last, to_last))
         if not sums[4]:
-            clearance[i], left[y, x] = ZERO, True
+            clearance[i] = ZERO
             continue
         clearance[i] = min(closest, min(to_first if first[4] else OUTSIDE, to_last if last[4] else OUTSIDE))
         color, scale = canvas.color, ONE / sums[4]
@@ -141,11 +142,9 @@ def _fill_span(canvas: Canvas, y: int, ends: Array, depths: Array, hidden: Array
 
 
 @kernel
-def cast_rays(
-    canvas: Canvas, rows: Array, ends: Array, depths: Array, hidden: Array, clearance: Array, left: Mask
-) -> None:
-    """Fill the spans in place. `clearance` gets each pixel's distance from the background, and `left` the misses."""
+def cast_rays(canvas: Canvas, rows: Array, ends: Array, depths: Array, hidden: Array, clearance: Array) -> None:
+    """Fill the spans in place. `clearance` gets each pixel's distance from the background, or 0 if it found none."""
     count = 0
     for i in range(len(rows)):
-        _fill_span(canvas, rows[i], ends[i], depths[i], hidden[i], clearance[count:], left)
+        _fill_span(canvas, rows[i], ends[i], depths[i], hidden[i], clearance[count:])
         count += ends[i, 1] - ends[i, 0] - 1

@@ -2,49 +2,61 @@
 
 import numpy as np
 
-from dibr_engine import Array, Depth, Mask, Planes, Real, helper, kernel
+from dibr_engine import Array, Real, helper, kernel
+from dibr_fillers.background.rays import HALF, ONE, Canvas
 
 WIDEST = 16  # The spacing of the first pass's 3x3 taps. Each further pass halves it.
 REACH = np.float32(0.7)  # A pass touches a pixel if its spacing is within this share of the pixel's clearance.
 
 
 @helper
-def background_mean(
-    color: Planes, depth: Depth, left: Mask, y: int, x: int, spacing: int, tolerance: Real
-) -> tuple[Real, Real, Real]:
-    """The binomial mean of the 3x3 taps around a pixel that are not in front of it."""
-    height, width = depth.shape
-    limit = depth[y, x] + tolerance + tolerance
-    a = b = c = count = 0
+def _tap(canvas: Canvas, y: Real, x: Real, limit: Real, weight: int, sums: tuple[int, ...]) -> tuple[int, ...]:
+    color = canvas.color
+    weight *= (canvas.depth[y, x] <= limit) & (not canvas.holes[y, x])
+    a, b, c, total = sums
+    return a + weight * color[0, y, x], b + weight * color[1, y, x], c + weight * color[2, y, x], total + weight
+
+
+@helper
+def background_mean(canvas: Canvas, y: int, x: int, spacing: int) -> tuple[Real, Real, Real]:
+    """The binomial mean of the 3x3 taps around a pixel that are not in front of it, ready to be truncated."""
+    height, width = canvas.depth.shape
+    limit = canvas.depth[y, x] + canvas.tolerance + canvas.tolerance
+    left, middle, right = np.uint32(max(x - spacing, 0)), np.uint32(x), np.uint32(min(x + spacing, width - 1))
+    sums: tuple[int, ...] = (0, 0, 0, 0)
     for dy in range(-1, 2):
-        row = np.uint32(min(max(y + dy * spacing, 0), height - 1))
-        for dx in range(-1, 2):
-            column = np.uint32(min(max(x + dx * spacing, 0), width - 1))
-            use = (2 - abs(dx)) * (2 - abs(dy)) * ((depth[row, column] <= limit) & (not left[row, column]))
-            a, b, c = a + use * color[0, row, column], b + use * color[1, row, column], c + use * color[2, row, column]
-            count += use
-    scale, half = np.float32(1) / np.float32(count), np.float32(0.5)
-    return np.float32(a) * scale + half, np.float32(b) * scale + half, np.float32(c) * scale + half
+        row, weight = np.uint32(min(max(y + dy * spacing, 0), height - 1)), 2 - abs(dy)
+        sums = _tap(canvas, row, left, limit, weight, sums)
+        sums = _tap(canvas, row, middle, limit, 2 * weight, sums)
+        sums = _tap(canvas, row, right, limit, weight, sums)
+    scale = ONE / np.float32(sums[3])
+    return np.float32(sums[0]) * scale + HALF, np.float32(sums[1]) * scale + HALF, np.float32(sums[2]) * scale + HALF
+
+
+@helper
+def _smooth_once(canvas: Canvas, pixels: Array, reach: Array, spacing: int, means: Array) -> None:
+    for i in range(len(pixels)):
+        if reach[i] >= spacing:
+            means[i, 0], means[i, 1], means[i, 2] = background_mean(canvas, pixels[i, 0], pixels[i, 1], spacing)
+    for i in range(len(pixels)):
+        if reach[i] >= spacing:
+            for channel in range(3):
+                canvas.color[channel, pixels[i, 0], pixels[i, 1]] = means[i, channel]
 
 
 @kernel
-def smooth(
-    color: Planes, depth: Depth, left: Mask, rows: Array, ends: Array, clearance: Array, tolerance: Real
-) -> None:
-    ys, xs = np.empty(len(clearance), np.uint32), np.empty(len(clearance), np.uint32)
-    means = np.empty((len(clearance), 3), color.dtype)
-    spacing = WIDEST
+def smooth(canvas: Canvas, rows: Array, ends: Array, clearance: Array) -> None:
+    """Strike the pixels that have a `clearance` from the holes, and smooth them."""
+    pixels, reach = np.empty((len(clearance), 2), np.uint32), np.empty(len(clearance), np.float32)
+    holes, index, count = canvas.holes, 0, 0
+    for i in range(len(rows)):
+        for x in range(ends[i, 0] + 1, ends[i, 1]):
+            if clearance[index]:
+                pixels[count, 0], pixels[count, 1], reach[count] = rows[i], x, max(clearance[index] * REACH, ONE)
+                holes[rows[i], x] = False
+                count += 1
+            index += 1
+    means, spacing = np.empty((count, 3), canvas.color.dtype), WIDEST
     while spacing:
-        index = count = 0
-        for i in range(len(rows)):
-            for x in range(ends[i, 0] + 1, ends[i, 1]):
-                if clearance[index] and (spacing == 1 or clearance[index] * REACH >= spacing):
-                    ys[count], xs[count] = rows[i], x
-                    a, b, c = background_mean(color, depth, left, rows[i], x, spacing, tolerance)
-                    means[count, 0], means[count, 1], means[count, 2] = a, b, c
-                    count += 1
-                index += 1
-        for k in range(count):
-            for channel in range(3):
-                color[channel, ys[k], xs[k]] = means[k, channel]
+        _smooth_once(canvas, pixels[:count], reach, spacing, means)
         spacing //= 2
