@@ -5,6 +5,7 @@ axis. Transforms are named destination-from-source. Every other convention ends 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -57,12 +58,12 @@ class Camera:
         intrinsics = np.array([[width, 0, (width - 1) / 2 + shift], [0, width, (height - 1) / 2], [0, 0, 1]])
         return cls(intrinsics, np.column_stack([np.eye(3), (-x / max(width, 1), 0, 0)]), size)
 
-    @property
+    @cached_property
     def center(self) -> Array:
         """The camera's position in the world."""
         return -np.linalg.solve(self.cam_from_world[:, :3], self.cam_from_world[:, 3])
 
-    @property
+    @cached_property
     def pixel_from_world(self) -> Array:
         """The 4x4 matrix that takes a world point to a multiple of (x, y, 1, inverse depth)."""
         return np.vstack([self.intrinsics @ self.cam_from_world, (0, 0, 0, 1)])

@@ -36,7 +36,7 @@ class _DigestCache(FunctionCache):  # type: ignore[misc]
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         parts = sorted({*_ingredients(self._py_func), Path(__file__).read_bytes()})
-        return super()._index_key(sig, codegen), hashlib.sha256(b"".join(parts)).hexdigest()
+        return super()._index_key(sig, codegen), numba.config.BOUNDSCHECK, hashlib.sha256(b"".join(parts)).hexdigest()
 
 
 def kernel(function: Function) -> Function:

@@ -9,6 +9,7 @@ import click
 
 from dibr_engine.cli.demo import demo
 from dibr_engine.cli.fillers import fillers
+from dibr_engine.cli.memory import reuse_freed_memory
 from dibr_engine.cli.render import render
 from dibr_engine.cli.stereo import stereo
 from dibr_engine.errors import DibrError
@@ -25,6 +26,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # OpenCV would print its own lines about a file beside our one.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    reuse_freed_memory()
     try:
         dibr(prog_name="dibr", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:

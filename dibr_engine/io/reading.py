@@ -108,6 +108,8 @@ def _require_in_step(lead: Clip, clip: Clip) -> None:
         ours, theirs = (f"{float(playback.rate):g} a second" for playback in (clip.playback, lead.playback))
     elif len({lead.first_number, clip.first_number} - {None}) == 2:
         ours, theirs = (f"starting at number {each.first_number}" for each in (clip, lead))
+    elif lead.path.is_dir() or clip.path.is_dir():  # Nothing tells which of a folder's pictures is missing.
+        ours = theirs = "in order"
     else:
         return
     if clip.count() != lead.count():

@@ -20,6 +20,7 @@ class Staging:
     def __init__(self, inputs: Sequence[Path], frames: range, *, overwrite: bool) -> None:
         self._inputs, self._frames, self._overwrite = inputs, frames, overwrite
         self._claimed: list[Path] = []
+        self._names: set[Path] = set()
         self._hidden: dict[Path, Path] = {}
         self._created: list[Path] = []
 
@@ -28,10 +29,11 @@ class Staging:
 
     def claim(self, path: Path) -> Path:
         """Check that `path`, a file or a pattern, may be written, and return the name to write to for now."""
-        if any(path.resolve() == other.resolve() for other in self._claimed):
+        if not self._names.isdisjoint(names := self._first_and_last(path)):
             raise DibrError(f"{path}: named for two outputs")
         self._require_free(path)
         self._claimed.append(path)
+        self._names |= names
         folder = path.parent.resolve()
         if folder not in self._hidden:
             with about(path.parent):
@@ -57,6 +59,10 @@ class Staging:
                 for file in list(hidden.iterdir()):
                     file.replace(folder / file.name)
                 hidden.rmdir()
+
+    def _first_and_last(self, path: Path) -> set[Path]:
+        pattern, ends = Pattern.parse(path), (self._frames[0], self._frames[-1])
+        return {path.parent.resolve() / (pattern.name(number) if pattern else path.name) for number in ends}
 
     def _require_free(self, path: Path) -> None:
         taken = list(_existing(path, self._frames))

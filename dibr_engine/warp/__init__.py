@@ -14,7 +14,7 @@ from dibr_engine.warp.general import fetch_color, warp_depth
 from dibr_engine.warp.geometry import EMPTY, ZERO, Baseline
 from dibr_engine.warp.rows import warp_rows
 from dibr_engine.warp.sampling import PAD
-from dibr_engine.warp.surface import SILHOUETTE_PIXELS, TEAR_PIXELS
+from dibr_engine.warp.surface import GROW_PIXELS, TEAR_PIXELS
 
 
 def warp(sources: Sequence[View], camera: Camera, *, plain: bool = False) -> View:
@@ -54,7 +54,7 @@ def warp_source(source: View, baseline: Baseline, color: Planes, depth: Depth, *
     surface = source.inverse_depth
     if source.depth_holes.any():
         surface = np.where(source.depth_holes, EMPTY, surface)
-    step = baseline.depth_step(SILHOUETTE_PIXELS) if grow else -EMPTY
+    step = baseline.depth_step(GROW_PIXELS) if grow else -EMPTY
     tear, peak = baseline.depth_step(TEAR_PIXELS), np.float32(source.space.peak)
     if baseline.rectified:
         warp_rows(source.color, surface, baseline.parallax, baseline.offset, step, tear, peak, color, depth)

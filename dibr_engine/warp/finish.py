@@ -10,7 +10,7 @@ from dibr_engine.view import View
 from dibr_engine.warp.behind import CLEAR, look_behind, nearest_pixel
 from dibr_engine.warp.geometry import HALF, ONE, ZERO, clamp, real
 from dibr_engine.warp.sampling import to_code
-from dibr_engine.warp.surface import SILHOUETTE_PIXELS
+from dibr_engine.warp.surface import TEAR_PIXELS
 
 # Where foreground and background differ by less than about CONTRAST of the peak, opacity cannot be read from the
 # colours, and tends to that of a typical rim pixel.
@@ -21,7 +21,7 @@ SOFTNESS = np.float32(1 / 6)
 
 def finish(view: View, holes: Mask, sources: Sequence[View], pixel: float) -> None:
     """Rework, in place, the one pixel on each side of every silhouette of a filled view. `holes` were filled."""
-    step, peak = np.float32(SILHOUETTE_PIXELS * pixel), np.float32(view.space.peak)
+    step, peak = np.float32(TEAR_PIXELS * pixel), np.float32(view.space.peak)
     silhouettes = np.zeros(holes.shape, bool)
     _find_silhouettes(view.inverse_depth, step, silhouettes)
     y, x = np.divmod(np.flatnonzero(silhouettes), holes.shape[1])

@@ -1,6 +1,7 @@
 """Where one camera's pixels lie in another's picture."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -27,8 +28,9 @@ class Baseline:
     rectified: bool  # Pixels only move along their row, by `parallax` * inverse depth + `offset`.
     reach: float  # The most pixels that a point moves for one unit of inverse depth.
 
-    @classmethod
-    def between(cls, source: Camera, target: Camera) -> "Baseline":
+    @staticmethod
+    @lru_cache(maxsize=8)
+    def between(source: Camera, target: Camera) -> "Baseline":
         same = np.array_equal(source.pixel_from_world, target.pixel_from_world)
         matrix = np.eye(4) if same else target.pixel_from_world @ np.linalg.inv(source.pixel_from_world)
         width, height = target.size
@@ -39,7 +41,7 @@ class Baseline:
         # A point may cross the whole picture, at an inverse depth of width / reach.
         extent = (width, height, 1, width / max(reach, 1e-6))
         error = (np.abs(rest[:3]) @ extent * (1, 1, max(width, height))).max()
-        return cls(matrix, source.size == target.size and bool(error < _RECTIFIED_PIXELS), reach)
+        return Baseline(matrix, source.size == target.size and bool(error < _RECTIFIED_PIXELS), reach)
 
     @property
     def identical(self) -> bool:
@@ -63,7 +65,7 @@ class Baseline:
     def forward(self) -> Projection:
         return tuple(self.target_from_source[:3].astype(np.float32).flat)
 
-    @property
+    @cached_property
     def backward(self) -> Projection:
         return tuple(np.linalg.inv(self.target_from_source)[:3].astype(np.float32).flat)
 

@@ -7,8 +7,8 @@ from dibr_engine.compiled import helper
 from dibr_engine.warp.geometry import EMPTY, HALF, ZERO, clamp
 
 # Depth steps are measured by how many pixels their two sides slide past each other on the way to the target.
-SILHOUETTE_PIXELS = 0.75  # A larger step is a silhouette.
-TEAR_PIXELS = 2.0  # A larger step opens a hole. Up to it, the surface stretches: to three times its width.
+GROW_PIXELS = 0.75  # The foreground grows at a larger step.
+TEAR_PIXELS = 2.0  # A larger step is a silhouette. Up to it, the surface stretches: to three times its width.
 # Cells overlap by this many pixels, so that float32 rounding opens no crack between them.
 OVERLAP = np.float32(1 / 128)
 

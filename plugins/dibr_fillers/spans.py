@@ -22,16 +22,16 @@ class Spans:
 
     @classmethod
     def of(cls, view: View) -> "Spans":
-        runs = _find_runs(view.holes)
+        runs = _find_runs(view.holes, int(np.count_nonzero(view.holes)))
         y, ends = runs[:, 0].copy(), runs[:, 1:].copy()
         inside = (ends >= 0) & (ends < view.size[0])
         return cls(y, ends, np.where(inside, view.inverse_depth[y[:, None], ends * inside], OUTSIDE))
 
 
 @kernel
-def _find_runs(holes: Mask) -> Array:
+def _find_runs(holes: Mask, most: int) -> Array:
     height, width = holes.shape
-    runs, count = np.empty((height * (width // 2 + 1), 3), np.int32), 0
+    runs, count = np.empty((most, 3), np.int32), 0
     # A row with known pixels after it, to be read eight pixels at a time.
     words = np.zeros(width // 8 + 1, np.int64)
     line = words.view(np.bool_)

@@ -12,8 +12,8 @@ from dibr_fillers.spans import OUTSIDE
 
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 # Besides its two rays along the row, a pixel casts one of four sets of rays, chosen by its place in a 2x2 tile.
-# Smoothing then pools the sets. The directions crowd toward the row, where a disocclusion's background lies.
-_ANGLES = np.radians([(a, a + 180, b, b + 180) for a, b in ((10, 108), (170, 72), (22, 138), (158, 42))])
+# Smoothing then pools the sets. Each set has a ray close to the row, where a disocclusion's background lies.
+_ANGLES = np.radians([(angle, angle + 120, angle + 240) for angle in (10, 170, 200, 340)])
 DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=-1).astype(np.float32)
 # Structure that runs along a ray probably goes on into the hole, so a ray counts for more the less the colour changes
 # over its next PROBE pixels. Changes are sums over the channels, as shares of the peak.

@@ -1,0 +1,114 @@
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from dibr_engine import render
+from support import film, read_rgb, read_video, run_dibr
+
+
+def test_the_demo(tmp_path):
+    done = run_dibr("demo", "-o", tmp_path / "demo", text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.count("Y-PSNR") == 2 and str(tmp_path / "demo") in done.stderr
+    assert [len(read_video(tmp_path / "demo" / name)) for name in ("cam1.mp4", "stereo.mp4")] == [30, 30]
+    assert "--overwrite" in run_dibr("demo", "-o", tmp_path / "demo", text=True).stderr
+
+
+def test_render_gives_what_python_gives(demo, tmp_path):
+    options = (
+        "--from",
+        "cam0",
+        "--to",
+        "cam1",
+        "--frames",
+        "2:3",
+        "--warp",
+        "plain",
+        "--filler",
+        "hhf",
+        "--workers",
+        1,
+    )
+    assert run_dibr("render", demo, *options, "-o", tmp_path / "out.png").returncode == 0
+    expected = next(render(demo, "cam0", "cam1", frames=slice(2, 3), warp="plain", filler="hhf"))
+    assert np.array_equal(read_rgb(tmp_path / "out.png"), expected.rgb)
+
+
+def test_standard_output_holds_only_the_video(tmp_path):
+    (tmp_path / "out.y4m").write_bytes(run_dibr("stereo", *film(tmp_path), "--layout", "TB", "-o", "-").stdout)
+    assert [(frame.width, frame.height) for frame in read_video(tmp_path / "out.y4m")] == [(100, 80)] * 5
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("stereo gone.mp4 depth.mkv", "gone.mp4: no such file"),
+        ("stereo cut.png depth.mkv", "cut.png: truncated"),
+        ("stereo junk.mp4 depth.mkv", "junk.mp4: truncated, damaged or not a video"),
+        ("stereo color.mkv depth.mkv", "depth.mkv: has 3 frames, fewer than the 5"),
+        ("stereo color.mkv color.mkv --filler nope", "unknown filler 'nope'"),
+        ("stereo color.mkv depth.mkv --frames 3", "not a range"),
+        ("stereo color.mkv depth.mkv --strenght 3", "--strength"),
+        ("stereo color.mkv depth.mkv --layout round", "half-sbs"),
+        ("render . --to cam1", "not a scene"),
+        ("render DEMO --to cam7", "unknown camera 'cam7'"),
+    ],
+)
+def test_a_mistake_is_one_line(demo, tmp_path, words, cause):
+    film(tmp_path, 5, depth_count=3)
+    (tmp_path / "cut.png").write_bytes((demo / "cam0/color-000.png").read_bytes()[:5000])
+    (tmp_path / "junk.mp4").write_text("junk")
+    done = run_dibr(
+        *[demo if word == "DEMO" else word for word in words.split()], "-o", "out.mkv", cwd=tmp_path, text=True
+    )
+    assert done.returncode != 0
+    assert len(done.stderr.splitlines()) == 1 and cause in done.stderr
+    assert not (tmp_path / "out.mkv").exists()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "closed pipe"])
+def test_a_stopped_run_leaves_nothing(tmp_path, how):
+    color, depth = film(tmp_path, 100)
+    command = [
+        sys.executable,
+        "-m",
+        "dibr_engine",
+        "stereo",
+        color,
+        depth,
+        "-o",
+        "-",
+        "--holes",
+        tmp_path / "holes.mkv",
+    ]
+    reset = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **reset) as process:
+        process.stdout.read(30000)  # The rest does not fit the pipe, so the run is still going.
+        if how == "closed pipe":
+            process.stdout.close()
+        else:
+            process.send_signal(getattr(signal, how))
+            process.stdout.read()
+        assert b"Traceback" not in process.stderr.read()
+    assert process.returncode != 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["color.mkv", "depth.mkv"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_terminal_shows_rate_and_time_left(tmp_path):
+    reader, terminal = os.openpty()
+    command = [sys.executable, "-m", "dibr_engine", "stereo", *film(tmp_path), "-o", tmp_path / "out.mkv"]
+    shown = b""
+    with subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm", "COLUMNS": "100"}):
+        os.close(terminal)
+        with contextlib.suppress(OSError):
+            while chunk := os.read(reader, 4096):
+                shown += chunk
+    os.close(reader)
+    assert all(text in shown for text in (b"5/5", b"frames/s", b"left"))
