@@ -74,9 +74,9 @@ def write_video(path, arrays, source="rgb24", stored="yuv420p", codec="ffv1", ra
     with av.open(str(path), "w", options=options) as file:
         stream = file.add_stream(codec, rate, width=frames[0].width, height=frames[0].height, pix_fmt=stored)
         for name, value in dict(tags).items():
-            setattr(stream.codec_context, name, value)
+            setattr(stream.cctx, name, value)
         if pts:
-            stream.codec_context.time_base = Fraction(1, 1000)
+            stream.cctx.time_base = Fraction(1, 1000)
         for i, frame in enumerate(frames):
             if pts:
                 frame.pts, frame.time_base = pts[i], Fraction(1, 1000)

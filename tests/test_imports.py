@@ -57,5 +57,6 @@ def test_help_imports_nothing_heavy():
 
 
 def test_arrays_need_no_pyav():
-    code = "import dibr_engine as d, dibr_engine.quality.metrics, numpy as n; d.stereo_pair(n.zeros((9, 9, 3), 'u1'), n.eye(9))"
+    code = "import dibr_engine as d, dibr_engine.quality.metrics, numpy as n\n"
+    code += "d.stereo_pair(n.zeros((9, 9, 3), 'u1'), n.eye(9))"
     assert "av" not in loaded_after(code)

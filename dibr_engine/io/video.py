@@ -37,7 +37,7 @@ class VideoClip:
         self.path = path
         with self._open() as file:
             stream = file.streams.video[0]
-            require_size((stream.width, stream.height))
+            require_size((stream.cctx.width, stream.cctx.height))
             self._rate = _fraction(stream.guessed_rate or stream.average_rate or PICTURE_RATE)
             self._tick, aspect = (
                 _fraction(stream.time_base or 1 / self._rate),
@@ -96,7 +96,7 @@ class VideoClip:
     def read(self, frames: range) -> Generator[Stored]:
         with self._open() as file:
             stream = file.streams.video[0]
-            stream.thread_type = "AUTO"
+            stream.cctx.thread_type = "AUTO"
             for number, frame in itertools.islice(enumerate(file.decode(stream)), frames.start, frames.stop):
                 if frame.is_corrupt:
                     raise DibrError(f"frame {number} is damaged")

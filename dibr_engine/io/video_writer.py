@@ -58,7 +58,7 @@ class VideoWriter:
         shape: dict[str, Any] = {"width": frame.width, "height": frame.height, "pix_fmt": frame.format.name}
         stream = self._file.add_stream(codec, self._playback.rate, options, **shape)
         assert isinstance(stream, VideoStream)
-        context = stream.codec_context
+        context = stream.cctx
         context.time_base, context.sample_aspect_ratio = self._playback.time_base, self._playback.pixel_aspect
         context.colorspace, context.color_range = frame.colorspace, frame.color_range
         context.color_primaries, context.color_trc = frame.color_primaries, frame.color_trc

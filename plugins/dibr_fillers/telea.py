@@ -14,7 +14,8 @@ class Options(FillerOptions):
 
 
 def inpaint(color: Planes, holes: Mask, radius: int) -> Planes:
-    mask = holes.astype(np.uint8)
+    # On the picture's border OpenCV reads what lies under the mask, which must not matter.
+    color, mask = color * ~holes, holes.astype(np.uint8)
     if color.dtype == np.uint8:
         return np.stack(cv2.split(cv2.inpaint(cv2.merge(list(color)), mask, radius, cv2.INPAINT_TELEA)))
     # OpenCV takes 16 bits only one channel at a time.

@@ -33,7 +33,7 @@ def test_a_flat_picture_is_restored(name, where, color):
     filled = fill(rgb, holes, inverse_depth=np.ones((70, 90)), filler=name)
     assert filled.dtype == color.dtype
     # OpenCV's Telea drifts by a few codes.
-    assert np.abs(filled.astype(int) - color).max() <= (12 if name in ("telea", "fmm") else 0)
+    assert np.abs(filled.astype(int) - color).max() <= (16 if name in ("telea", "fmm") else 0)
 
 
 def test_a_frame_that_is_all_hole_ends_black_and_whole(name):

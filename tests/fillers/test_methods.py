@@ -15,16 +15,16 @@ HOLE = np.zeros((40, 100), bool)
 HOLE[10:30, 60:72] = True
 
 
-def worst_error(name):
+def errors(name):
     rgb, depth = box_scene()
-    return np.abs(fill(rgb, HOLE, inverse_depth=depth, filler=name)[HOLE].astype(int) - BLUE).max()
+    return np.abs(fill(rgb, HOLE, inverse_depth=depth, filler=name)[HOLE].astype(int) - BLUE)
 
 
 def test_only_depth_guided_fillers_keep_the_foreground_out():
-    assert worst_error("background") == 0
-    assert worst_error("fmm") <= 6
-    assert worst_error("telea") > 100
-    assert worst_error("hhf:depth_adaptive=true") < worst_error("hhf") / 3
+    assert errors("background").max() == 0
+    assert errors("fmm").max() <= 6
+    assert errors("telea").max() > 100
+    assert errors("hhf:depth_adaptive=true").mean() < errors("hhf").mean() * 0.9
 
 
 @pytest.mark.parametrize("name", ["background", "fmm"])

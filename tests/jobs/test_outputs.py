@@ -44,7 +44,7 @@ def test_numbered_pictures_masks_depth_and_a_report(demo, tmp_path):
 
 
 def test_without_truth_the_scores_are_null(tmp_path):
-    stereo(*film(tmp_path)).save(tmp_path / "out.y4m", report=tmp_path / "r.jsonl")
+    stereo(*film(tmp_path), strength=8).save(tmp_path / "out.y4m", report=tmp_path / "r.jsonl")
     rows = [json.loads(line) for line in (tmp_path / "r.jsonl").read_text().splitlines()][1:-1]
     assert [(row["frame"], row["view"]) for row in rows] == [(i, eye) for i in range(5) for eye in ("left", "right")]
     assert all(row["psnr_y"] is row["ssim"] is row["psnr_holes"] is None and row["hole_fraction"] > 0 for row in rows)
@@ -75,7 +75,7 @@ def test_masks_and_depth_in_video_lose_nothing(tmp_path, masks, depths):
 
 
 def test_each_view_gets_its_own_file(demo, tmp_path):
-    with pytest.raises(DibrError, match="needs {view}"):
+    with pytest.raises(DibrError, match=r"needs \{view\}"):
         render(demo, views=3).save(tmp_path / "out.mp4")
     render(demo, target="cam1,cam0:cam1@0.5", frames=slice(1)).save(tmp_path / "{view}/out.png")
     assert listing(tmp_path) == ["cam0_cam1@0.5", "cam0_cam1@0.5/out.png", "cam1", "cam1/out.png"]
@@ -91,7 +91,9 @@ def test_a_failure_leaves_nothing_and_spares_the_old_output(tmp_path, name):
         return color if next(calls) < 18 else None
 
     with pytest.raises(FillerError, match="tiring"):
-        stereo(color, depth, filler=tiring).save(tmp_path / name, report=tmp_path / "r.jsonl", overwrite=True)
+        stereo(color, depth, strength=8, filler=tiring).save(
+            tmp_path / name, report=tmp_path / "r.jsonl", overwrite=True
+        )
     assert listing(tmp_path) == before
     assert (tmp_path / "out.mp4").read_text() == "earlier work"
 

@@ -113,7 +113,8 @@ def test_the_range_widens_at_once_and_narrows_slowly(tmp_path):
     shifts = [40 - red_columns(result.eyes["right"].rgb)[0] for result in results]
     assert shifts[:3] == [20, 20, 10]
     assert shifts[-1] == 20
-    assert set(np.diff(shifts[2:])) == {0, 1}
+    # After one second, 1 - 1/e of the way from a range of 200 to one of 100.
+    assert shifts[26] == round(20 * 100 / (100 + 100 / np.e))
 
 
 def test_truth_scores_the_eye_that_was_made(tmp_path):

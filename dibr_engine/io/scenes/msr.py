@@ -78,9 +78,8 @@ def _parse(text: str) -> dict[str, list[float]]:
             if numbers:  # Text above the first camera is a title.
                 raise DibrError(f"line {number} is not a row of numbers: {line.strip()[:40]!r}") from None
     if not numbers or len(numbers) % _NUMBERS:
-        raise DibrError(
-            f"has {len(numbers)} numbers, but each camera takes {_NUMBERS}; is it truncated, or are there decimal commas?"
-        )
+        cause = "is it truncated, or are there decimal commas?"
+        raise DibrError(f"has {len(numbers)} numbers, but each camera takes {_NUMBERS}; {cause}")
     records = {f"cam{numbers[i]:g}": numbers[i + 1 : i + _NUMBERS] for i in range(0, len(numbers), _NUMBERS)}
     if len(records) * _NUMBERS != len(numbers):
         raise DibrError("two cameras have the same index")
