@@ -1,0 +1,55 @@
+"""What the benchmarks share: a clock, inputs of any size and length, and tables."""
+
+import itertools
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import av
+
+DIBR = (sys.executable, "-m", "dibr_engine")
+
+
+def best_seconds(*jobs: Callable[[], object], rounds: int = 3) -> list[float]:
+    """The shortest wall time of each job. They take turns, so that a busy moment does not fall on one alone."""
+    times: list[list[float]] = [[] for _ in jobs]
+    for _, (job, taken) in itertools.product(range(rounds), zip(jobs, times, strict=True)):
+        start = time.perf_counter()
+        job()
+        taken.append(time.perf_counter() - start)
+    return [min(taken) for taken in times]
+
+
+def run_dibr(*words: object) -> float:
+    """Run the command, and return its peak memory in megabytes, as Linux counts it."""
+    process = subprocess.Popen([*DIBR, *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    with process.stderr as messages:
+        text = messages.read().decode()
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SystemExit(text)
+    return usage.ru_maxrss / 1024
+
+
+def resized_clip(source: Path, path: Path, size: tuple[int, int], count: int) -> Path:
+    """`source` at another size and repeated up to `count` frames: raw if `path` ends in .y4m, or else H.264."""
+    with av.open(str(source)) as file, av.open(str(path), "w") as out:
+        codec, options = ("rawvideo", {}) if path.suffix == ".y4m" else ("libx264", {"preset": "ultrafast"})
+        stream = out.add_stream(codec, 30, options, width=size[0], height=size[1], pix_fmt="yuv420p")
+        for number, frame in enumerate(itertools.islice(itertools.cycle(file.decode(video=0)), count)):
+            resized = frame.reformat(*size, "yuv420p", interpolation="BICUBIC")
+            resized.pts, resized.time_base = number, 1 / stream.average_rate
+            out.mux(stream.encode(resized))
+        out.mux(stream.encode())
+    return path
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """In Markdown, each row as soon as it is measured."""
+    for row in itertools.chain([header, ["---"] * len(header)], rows):
+        print("|", " | ".join(map(str, row)), "|", flush=True)
+    print()
