@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from dibr_engine.arrays import Array, Depth, Mask, Planes, Real
     from dibr_engine.camera import Camera
     from dibr_engine.color import ColorSpace
-    from dibr_engine.compiled import helper, kernel
+    from dibr_engine.compiled import helper, kernel, reduction
     from dibr_engine.contract import Context, Filler, FillerOptions, FillerSpec, hookimpl
     from dibr_engine.errors import DibrError, FillerError
     from dibr_engine.io.scenes import open_scene
@@ -22,7 +22,7 @@ _MODULES = {
     "arrays": ("Array", "Depth", "Mask", "Planes", "Real"),
     "camera": ("Camera",),
     "color": ("ColorSpace",),
-    "compiled": ("helper", "kernel"),
+    "compiled": ("helper", "kernel", "reduction"),
     "contract": ("Context", "Filler", "FillerOptions", "FillerSpec", "hookimpl"),
     "errors": ("DibrError", "FillerError"),
     "io.scenes": ("open_scene",),
@@ -59,6 +59,7 @@ __all__ = [
     "kernel",
     "look_behind",
     "open_scene",
+    "reduction",
     "render",
     "stereo",
     "stereo_pair",

@@ -17,7 +17,9 @@ from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"nnan", "nsz", "arcp", "contract"}}
+_FAST_MATHS = {"nnan", "nsz", "arcp", "contract"}
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, **_OPTIONS}
 
 
 def _ingredients(function: Callable[..., Any]) -> Iterator[bytes]:
@@ -41,7 +43,7 @@ class _DigestCache(FunctionCache):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """Compile a loop over arrays that Python calls, and keep the machine code on disk."""
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS, fastmath=_FAST_MATHS)(function)
     with contextlib.suppress(RuntimeError):  # No writable cache folder: compile in every process.
         compiled._cache = _DigestCache(function)
     return cast(Function, compiled)
@@ -53,5 +55,9 @@ def helper(function: Function) -> Function:
     It is inlined, so that a loop around it can be vectorised. It counts no references, which would cost an atomic
     operation for each array in each call, and so it cannot allocate.
     """
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+    return cast(Function, numba.njit(**_INLINED, fastmath=_FAST_MATHS)(function))
+
+
+def reduction(function: Function) -> Function:
+    """A `helper` whose floats may be added in any order, without which a loop that sums them cannot be vectorised."""
+    return cast(Function, numba.njit(**_INLINED, fastmath=_FAST_MATHS | {"reassoc"})(function))

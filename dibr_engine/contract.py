@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 import pluggy
 from pydantic import BaseModel, ConfigDict
+from pydantic.fields import FieldInfo
 
 from dibr_engine.arrays import Array, Mask
 from dibr_engine.view import Frame, View
@@ -17,12 +18,25 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 
 Plane = Literal["color", "depth"]
 FillFunction = Callable[[Array, Mask], Array]
+Share = Callable[[Callable[[Any], object], Sequence[Any]], None]
+
+
+def _one_by_one(function: Callable[[Any], object], items: Sequence[Any]) -> None:
+    for item in items:
+        function(item)
 
 
 class FillerOptions(BaseModel):
     """The base of a filler's options. Its fields are what the command line accepts, lists and reports."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True, serialize_by_alias=True
+    )
+
+    @classmethod
+    def fields(cls) -> dict[str, FieldInfo]:
+        """By the names that users type: a field's alias, if it has one."""
+        return {field.alias or name: field for name, field in cls.model_fields.items()}
 
 
 @dataclass(frozen=True)
@@ -36,6 +50,9 @@ class Context:
     rng: np.random.Generator  # Seeded by the frame and the target.
     depth_step: float  # The difference in inverse depth that is one pixel of parallax.
     vertical: bool = False  # Whether the camera moved more up or down than sideways.
+    metric: bool = False  # Whether inverse depth is truly 1 / distance. Otherwise it has an unknown offset.
+    # share(function, items) calls a function on every item, in any order, on the job's idle threads.
+    share: Share = _one_by_one
 
 
 class Filler(Protocol):

@@ -13,7 +13,7 @@ import numpy as np
 
 from dibr_engine.arrays import Mask
 from dibr_engine.camera import Camera
-from dibr_engine.contract import Context
+from dibr_engine.contract import Context, Share
 from dibr_engine.filling import Chain
 from dibr_engine.threads import Workers
 from dibr_engine.view import Frame, Picture, View
@@ -63,7 +63,7 @@ class _Warped:
 def synthesize(requests: Iterable[Request], chain: Chain, workers: Workers, *, plain: bool) -> Iterator[Synthesis]:
     """Each target of each frame, in order. The pictures do not depend on the number of workers."""
     tasks = _tasks(requests, chain.lookahead)
-    warp_one, fill_one = partial(_warp, plain=plain), partial(_fill, chain=chain)
+    warp_one, fill_one = partial(_warp, plain=plain, share=workers.share), partial(_fill, chain=chain)
     finish_one = partial(_finish, skip=plain or not chain.finishes)
     if chain.stateful:
         return workers.map(finish_one, workers.map(fill_one, workers.map(warp_one, tasks), serial=True))
@@ -81,14 +81,14 @@ def _tasks(requests: Iterable[Request], lookahead: int) -> Iterator[_Task]:
         window.extend(itertools.islice(requests, 1))
 
 
-def _warp(task: _Task, plain: bool) -> _Warped:
+def _warp(task: _Task, plain: bool, share: Share) -> _Warped:
     start, frame, target = time.perf_counter(), task.frame, task.target
     sources = [frame.sources[name] for name in target.sources]
     view = warp(sources, target.camera, plain=plain)
     baseline = shortest_baseline(sources, target.camera)
     rng = np.random.default_rng([frame.number, zlib.crc32(target.name.encode())])
     step = float(baseline.depth_step(1))
-    context = Context(frame.number, target.name, sources, task.ahead, rng, step, baseline.vertical)
+    context = Context(frame.number, target.name, sources, task.ahead, rng, step, baseline.vertical, frame.metric, share)
     synthesis = Synthesis(frame.number, frame.time, target, view, view.holes.copy(), time.perf_counter() - start)
     return _Warped(synthesis, context, frame.shot)
 

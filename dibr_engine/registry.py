@@ -81,8 +81,8 @@ def choose(spec: FillerSpec, settings: str = "") -> Choice:
     for setting in filter(str.strip, settings.split(",")):
         key, equals, value = (part.strip() for part in setting.partition("="))
         key = key.replace("-", "_")
-        if key not in spec.options.model_fields:
-            known = ", ".join(spec.options.model_fields) or "none"
+        if key not in spec.options.fields():
+            known = ", ".join(spec.options.fields()) or "none"
             raise DibrError(f"filler {spec.name} has no option {key!r}; its options: {known}")
         if not equals:
             raise DibrError(f"filler {spec.name}: the option {key} needs a value, as in {key}=VALUE")

@@ -2,8 +2,8 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
 from dibr_engine.errors import DibrError
@@ -26,11 +26,13 @@ class Workers:
             raise DibrError(f"workers must be from 1 to {MAX_WORKERS}, not {count}")
         self._pool = ThreadPoolExecutor(self.count, "dibr")
         self._serial = ThreadPoolExecutor(1, "dibr-serial")
+        self._stopped = False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._stopped = True
         for pool in (self._pool, self._serial):
             pool.shutdown(cancel_futures=True)
 
@@ -48,3 +50,23 @@ class Workers:
                 yield queue.popleft().result()
         while queue:
             yield queue.popleft().result()
+
+    def share(self, function: Callable[[Item], object], items: Sequence[Item]) -> None:
+        """Call `function` on every item, in any order: on this thread, and on those of the pool that fall idle.
+
+        It waits only for calls that have started, so a task of the pool may use it.
+        """
+        waiting = iter(list(items))  # Threads can draw from a list's iterator without a lock.
+
+        def work() -> None:
+            for item in waiting:
+                if self._stopped:
+                    raise CancelledError
+                function(item)
+
+        helpers = [self._pool.submit(work) for _ in range(min(self.count, len(items)) - 1)]
+        try:
+            work()
+        finally:
+            for started in [future for future in helpers if not future.cancel()]:
+                started.result()

@@ -97,9 +97,13 @@ class View(Picture):
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One instant of the input: the unwarped views by camera name. `time` is in seconds."""
+    """One instant of the input: the unwarped views by camera name. `time` is in seconds.
+
+    With `metric`, their inverse depth is truly 1 / distance. Otherwise it has an unknown offset.
+    """
 
     number: int
     time: Fraction
     sources: Mapping[str, View]
     shot: int = 0
+    metric: bool = False

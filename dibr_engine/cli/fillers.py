@@ -14,7 +14,7 @@ def fillers() -> None:
         notes += ["the default"] * (spec.name == FILLER)
         notes += ["UNUSABLE: the name is registered twice"] * (names.count(spec.name.lower()) > 1)
         click.echo(f"{click.style(spec.name, bold=True)}  ({'; '.join(notes)})\n    {spec.summary}")
-        for name, field in spec.options.model_fields.items():
+        for name, field in spec.options.fields().items():
             default = "(required)" if field.is_required() else field.get_default(call_default_factory=True)
             click.echo(f"    {name}={default}  {field.description or ''}".rstrip())
     for name, cause in registry.broken.items():

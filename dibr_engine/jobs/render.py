@@ -88,7 +88,7 @@ class Render(Job[Result]):
             replace(target, truth=partial(sized_color, clip, stored, target.camera.size)) if clip and stored else target
             for target, clip, stored in zip(self._targets, truths, instant.truths, strict=True)
         ]
-        return Frame(instant.number, instant.time, views), targets
+        return Frame(instant.number, instant.time, views, metric=self._scene.metric), targets
 
     def _source(self, name: str, index: int, stored: Sequence[Stored]) -> View:
         """The view whose colour and depth are the inputs at `index` and after it."""

@@ -101,7 +101,7 @@ class Stereo(Job[StereoResult]):
                 )
                 for eye in eyes_of(self.layout)
             ]
-            yield Frame(instant.number, instant.time, {SOURCE: view}), targets
+            yield Frame(instant.number, instant.time, {SOURCE: view}, metric=self._rig.depth_kind == "metric"), targets
 
     def _load(self, instant: Instant) -> tuple[Instant, View, DepthRange]:
         video, depth = self.reader.inputs

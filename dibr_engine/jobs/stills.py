@@ -54,14 +54,20 @@ def stereo_pair(
         Picture.from_rgb(np.asarray(rgb)), Gray.of(_depth_array(inverse_depth)), plain=warp == "plain"
     )
     targets = [Target(eye, rig.camera(eye, view.size, extent), (SOURCE,)) for eye in get_args(Eye)]
+    frame = Frame(0, Fraction(0), {SOURCE: view}, metric=depth_kind == "metric")
     with Workers(workers) as pool:
-        eyes = synthesize([(Frame(0, Fraction(0), {SOURCE: view}), targets)], chain, pool, plain=warp == "plain")
+        eyes = synthesize([(frame, targets)], chain, pool, plain=warp == "plain")
         left, right = pool.map(lambda eye: eye.view.rgb, eyes)
     return left, right
 
 
 def fill(
-    rgb: ArrayLike, holes: ArrayLike, *, inverse_depth: ArrayLike | None = None, filler: FillerLike = FILLER
+    rgb: ArrayLike,
+    holes: ArrayLike,
+    *,
+    inverse_depth: ArrayLike | None = None,
+    filler: FillerLike = FILLER,
+    workers: int | None = None,
 ) -> Array:
     """A copy of (H, W, 3) RGB, uint8 or uint16, filled where the (H, W) mask `holes` is not zero.
 
@@ -80,8 +86,9 @@ def fill(
     step = float(np.ptp(known)) / _ASSUMED_PARALLAX if known.size else 0
     np.copyto(view.color, 0, where=mask)
     np.copyto(view.inverse_depth, 0, where=mask)
-    context = Context(0, "picture", (), (), np.random.default_rng(0), step or 1)
-    return Chain(filler).fill(replace(view, holes=mask, depth_holes=mask.copy()), context).rgb
+    with Workers(workers) as pool:
+        context = Context(0, "picture", (), (), np.random.default_rng(0), step or 1, share=pool.share)
+        return Chain(filler).fill(replace(view, holes=mask, depth_holes=mask.copy()), context).rgb
 
 
 def _depth_array(depth: ArrayLike) -> Array:

@@ -45,4 +45,4 @@ def read(folder: Path, disparity_scale: float | None) -> Scene:
         )
         for n in _VIEWS
     }
-    return Scene(folder, cameras, footage)
+    return Scene(folder, cameras, footage, metric=False)

@@ -27,6 +27,7 @@ class Scene:
     cameras: Mapping[str, Camera]
     footage: Mapping[str, Footage]
     rate: Fraction | None = None
+    metric: bool = True  # False where disparity lacks the offset that would make it 1 / distance.
 
     @property
     def sources(self) -> list[str]:
