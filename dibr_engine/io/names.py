@@ -7,6 +7,7 @@ from pathlib import Path
 from dibr_engine.errors import DibrError
 
 PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
+FLOAT_ENDINGS = (".npy", ".pfm", ".exr")
 _NUMBER = re.compile(r"%(?:0(\d{1,2}))?d")
 
 

@@ -12,7 +12,8 @@ from dibr_engine.arrays import Array
 from dibr_engine.camera import require_size
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io.clip import Playback, Stored
-from dibr_engine.io.names import PICTURE_ENDINGS, Pattern
+from dibr_engine.io.floats import read_floats
+from dibr_engine.io.names import FLOAT_ENDINGS, PICTURE_ENDINGS, Pattern
 from dibr_engine.view import Gray, Picture
 
 # Compression tints a grey picture a little. Past this mean difference between channels, as a share of the peak, it
@@ -35,23 +36,27 @@ def _decode(path: Path, flags: int) -> Array:
 
 def read_color(path: Path) -> Picture:
     with about(path, cv2.error):
+        if path.suffix.lower() in FLOAT_ENDINGS:
+            raise DibrError("only depth is read from this kind of file; are colour and depth swapped?")
         image = _decode(path, cv2.IMREAD_COLOR)
         return Picture.from_rgb(cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
 
 
 def read_gray(path: Path) -> Gray:
     with about(path, cv2.error):
-        return as_gray(_decode(path, cv2.IMREAD_ANYCOLOR))
+        return as_gray(
+            read_floats(path) if path.suffix.lower() in FLOAT_ENDINGS else _decode(path, cv2.IMREAD_ANYCOLOR)
+        )
 
 
 def as_gray(image: Array) -> Gray:
     """The values of an (H, W) picture, or of an (H, W, 3) one whose channels are the same."""
     if image.ndim == 3:
-        sample = image[::8, ::8].astype(np.float32)
+        sample = np.nan_to_num(image[::8, ::8].astype(np.float64), posinf=0, neginf=0)
         peak = np.iinfo(image.dtype).max if image.dtype.kind == "u" else np.abs(sample).max()
         if np.abs(np.diff(sample, axis=2)).mean() > GRAY_TOLERANCE * peak:
             raise DibrError(NOT_GRAY)
-        image = cv2.extractChannel(image, 1)
+        image = np.ascontiguousarray(image[..., 1])
     return Gray.of(image)
 
 
@@ -68,8 +73,8 @@ class PictureClip:
         self._names: Sequence[str] = [path.name]
         self._folder = path if path.is_dir() else path.parent
         if path.is_dir():
-            names = (p.name for p in path.iterdir() if p.suffix.lower() in PICTURE_ENDINGS and p.name[0] != ".")
-            self._names = sorted(names, key=_natural)
+            # An array beside pictures is something else, such as their poses.
+            self._names = _listing(path, PICTURE_ENDINGS) or _listing(path, FLOAT_ENDINGS)
             if len(endings := {Path(name).suffix.lower() for name in self._names}) > 1:
                 raise DibrError(
                     f"{path}: holds {' and '.join(sorted(endings))} pictures; name one kind, as in %03d.png"
@@ -96,6 +101,10 @@ class PictureClip:
     def read(self, frames: range) -> Generator[Stored]:
         for name in self._names[frames.start : frames.stop]:
             yield Stored(None, partial(read_color, self._folder / name), partial(read_gray, self._folder / name))
+
+
+def _listing(folder: Path, endings: Sequence[str]) -> list[str]:
+    return sorted((p.name for p in folder.iterdir() if p.suffix.lower() in endings and p.name[0] != "."), key=_natural)
 
 
 def _natural(name: str) -> list[int | str]:

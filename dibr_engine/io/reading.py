@@ -9,7 +9,7 @@ from pathlib import Path
 from dibr_engine.defaults import PICTURE_RATE
 from dibr_engine.errors import DibrError
 from dibr_engine.io.clip import Clip, Playback, Stored
-from dibr_engine.io.names import PICTURE_ENDINGS, Pattern
+from dibr_engine.io.names import FLOAT_ENDINGS, PICTURE_ENDINGS, Pattern
 from dibr_engine.io.pictures import PictureClip
 
 Frames = slice | range | None
@@ -21,7 +21,7 @@ def open_clip(path: Path) -> Clip:
     """A video, a picture, a folder of pictures or a pattern such as ``frames/%03d.png``."""
     if not path.exists() and not Pattern.parse(path):
         raise DibrError(f"{path}: no such file")
-    if path.is_dir() or path.suffix.lower() in PICTURE_ENDINGS:
+    if path.is_dir() or path.suffix.lower() in PICTURE_ENDINGS + FLOAT_ENDINGS:
         return PictureClip(path)
     from dibr_engine.io.video import VideoClip
 

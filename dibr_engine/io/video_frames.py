@@ -20,12 +20,21 @@ LIMITED_RANGE, FULL_RANGE = 1, 2
 SUBSAMPLINGS = {"420": (2, 2), "422": (2, 1), "444": (1, 1)}
 _PLANAR = re.compile(r"yuv[aj]?(420|422|444)p(\d+le)?")
 _GRAY = re.compile(r"gray(\d+le)?")
+_FLOAT = re.compile(r"(gray|gbra?p)f(16|32)le")
 
 
 def plane_array(plane: VideoPlane, bits: int) -> Array:
     """The plane's own memory, with the padding at the end of each row."""
     values = np.frombuffer(memoryview(plane), np.uint8, plane.height * plane.line_size).reshape(plane.height, -1)
     return values.view(np.uint16) if bits > 8 else values
+
+
+def float_values(frame: av.VideoFrame) -> Array:
+    """(H, W) or (H, W, 3) from a frame of floats. FFmpeg's conversions would clip them to 0..1."""
+    if (match := _FLOAT.fullmatch(frame.format.name)) is None:
+        raise DibrError(f"depth cannot be read from the pixel format {frame.format.name}")
+    planes = [plane_array(plane, 8).view(f"<f{int(match[2]) // 8}")[:, : frame.width] for plane in frame.planes[:3]]
+    return (np.dstack(planes) if len(planes) == 3 else planes[0]).astype(np.float32)
 
 
 def _upright(array: Array, frame: av.VideoFrame) -> Array:
@@ -67,6 +76,8 @@ def to_picture(frame: av.VideoFrame) -> Picture:
 
 def to_gray(frame: av.VideoFrame) -> Gray:
     """The stored values, with no range conversion."""
+    if _FLOAT.fullmatch(frame.format.name):
+        return Gray.of(_upright(as_gray(float_values(frame)).values, frame))
     if _GRAY.fullmatch(frame.format.name):
         values = plane_array(frame.planes[0], _bits(frame))[:, : frame.width]
         return Gray(_upright(values, frame), _bits(frame))

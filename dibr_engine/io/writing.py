@@ -12,13 +12,12 @@ import numpy as np
 from dibr_engine.color import ColorSpace
 from dibr_engine.errors import DibrError
 from dibr_engine.io.clip import Playback
-from dibr_engine.io.names import PICTURE_ENDINGS, Pattern
+from dibr_engine.io.names import FLOAT_ENDINGS, PICTURE_ENDINGS, Pattern
 from dibr_engine.io.yuv import VideoPlanes
 from dibr_engine.view import Gray, Picture
 
 Content = Literal["color", "holes", "depth"]
 STANDARD_OUTPUT = Path("-")
-FLOAT_ENDINGS = (".npy", ".pfm", ".exr")
 _RAW_ENDINGS, _CONTAINER_ENDINGS = (".y4m", ".yuv"), (".mkv", ".mp4", ".mov")
 _DEEP_ENDINGS = (".png", ".tif", ".tiff", ".pgm", ".ppm")  # They hold 16 bits.
 _LOSSLESS_GRAY = (".png", ".tif", ".tiff", ".pgm", ".mkv", *_RAW_ENDINGS)

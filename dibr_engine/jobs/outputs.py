@@ -15,8 +15,9 @@ from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io import report
 from dibr_engine.io.clip import Playback
+from dibr_engine.io.names import FLOAT_ENDINGS
 from dibr_engine.io.staging import Staging
-from dibr_engine.io.writing import FLOAT_ENDINGS, STANDARD_OUTPUT, Content, Writer, open_writer, require_writable
+from dibr_engine.io.writing import STANDARD_OUTPUT, Content, Writer, open_writer, require_writable
 from dibr_engine.jobs.result import Result
 from dibr_engine.layout import pack
 from dibr_engine.quality.metrics import Metrics
