@@ -91,4 +91,5 @@ def choose(spec: FillerSpec, settings: str = "") -> Choice:
         return Choice(spec, spec.options.model_validate(values))
     except ValidationError as error:
         problem = error.errors()[0]
-        raise DibrError(f"filler {spec.name}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+        cause = problem["msg"].removeprefix("Value error, ")
+        raise DibrError(": ".join([f"filler {spec.name}", *map(str, problem["loc"][:1]), cause])) from None
