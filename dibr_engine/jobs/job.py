@@ -1,5 +1,6 @@
 """A job can be iterated for its results, or saved."""
 
+import copy
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -62,7 +63,10 @@ class Job(ABC, Generic[Yielded]):
 
     def __next__(self) -> Yielded:
         if self._running is None:
-            self._running = self._run(self._present, truth=True)
+            # The run holds a copy, so that dropping the job ends it at once. A cycle would leave that to the garbage
+            # collector, which may run in a starting thread, where waiting for threads deadlocks.
+            twin = copy.copy(self)
+            self._running = twin._run(twin._present, truth=True)
         return next(self._running)
 
     def close(self) -> None:

@@ -1,4 +1,5 @@
 import shutil
+import threading
 
 import numpy as np
 import pytest
@@ -51,6 +52,14 @@ def test_default_sources_surround_the_target_and_are_never_it(demo, target, sour
 def test_the_pictures_do_not_depend_on_workers(demo):
     one, many = ([result.rgb for result in render(demo, "cam0,cam2", "cam1", workers=n)] for n in (1, 7))
     assert np.array_equal(one, many)
+
+
+def test_a_dropped_job_releases_its_threads_at_once(demo):
+    before, job = set(threading.enumerate()), render(demo, "cam0", "cam1", workers=2)
+    next(job)
+    assert set(threading.enumerate()) - before
+    del job
+    assert not set(threading.enumerate()) - before
 
 
 def test_the_truth_is_read_only_for_a_report(demo, tmp_path):
