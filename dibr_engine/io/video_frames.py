@@ -37,8 +37,19 @@ def float_values(frame: av.VideoFrame) -> Array:
     return (np.dstack(planes) if len(planes) == 3 else planes[0]).astype(np.float32)
 
 
+def orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:
+    """Whether the display matrix exchanges x and y, and then the direction of each, 1 or -1. It may be a mirror."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    # A stored (x, y) is shown at (a x + c y, b x + d y).
+    a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    exchanged = abs(b) > abs(a)
+    across, down = (-1 if step < 0 else 1 for step in ((c, b) if exchanged else (a, d)))
+    return exchanged, across, down
+
+
 def _upright(array: Array, frame: av.VideoFrame) -> Array:
-    return np.ascontiguousarray(np.rot90(array, round(frame.rotation / 90), axes=(-2, -1)))
+    exchanged, across, down = orientation(frame)
+    return np.ascontiguousarray((array.swapaxes(-1, -2) if exchanged else array)[..., ::down, ::across])
 
 
 def _bits(frame: av.VideoFrame) -> int:

@@ -87,12 +87,28 @@ def test_fps(tmp_path):
     assert [frame.time for frame in frames] == pytest.approx(np.arange(5) * 1001 / 30000)
 
 
-def test_a_rotated_video_is_read_upright(tmp_path):
-    rgb = texture(40, 100)
-    with av.open(str(tmp_path / "c.mov"), "w") as file:
-        stream = file.add_stream("png", 25, width=100, height=40, pix_fmt="rgb24")
-        stream.set_display_rotation(90)
+def oriented(path, rgb, degrees=0, mirror=False, aspect=1):
+    with av.open(str(path), "w") as file:
+        stream = file.add_stream("png", 25, width=rgb.shape[1], height=rgb.shape[0], pix_fmt="rgb24")
+        stream.set_display_rotation(degrees, hflip=mirror)
+        stream.sample_aspect_ratio = stream.cctx.sample_aspect_ratio = Fraction(aspect)
         file.mux([*stream.encode(av.VideoFrame.from_ndarray(rgb)), *stream.encode()])
+    return path
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+@pytest.mark.parametrize("turns", range(4))
+def test_every_orientation(tmp_path, turns, mirror):
+    rgb = texture(40, 100)[..., :1].repeat(3, 2)
+    shown = np.fliplr(np.rot90(rgb, turns)) if mirror else np.rot90(rgb, turns)
+    path = oriented(tmp_path / "c.mov", rgb, 90 * turns, mirror)
+    view = next(stereo(path, path, strength=0, layout="left")).eyes["left"]
+    assert np.array_equal(view.rgb, shown)
+    assert np.corrcoef(view.inverse_depth.ravel(), shown[..., 0].ravel())[0, 1] > 0.99
+
+
+def test_a_rotated_video_is_read_upright(tmp_path):
+    oriented(tmp_path / "c.mov", texture(40, 100), 90)
     result = next(stereo(tmp_path / "c.mov", depth_video(tmp_path, 1, (100, 40)), strength=0, layout="left"))
     assert np.array_equal(result.rgb[..., ::-1], cv2.VideoCapture(str(tmp_path / "c.mov")).read()[1])
 
