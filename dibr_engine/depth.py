@@ -51,7 +51,7 @@ class DepthCoding:
     def view(self, picture: Picture, values: Array, camera: Camera, *, smooth: bool = False) -> View:
         """A picture with its depth. Depth of another size is resized: linearly if `smooth` and all of it is known."""
         require_same_shape(picture.size, (values.shape[1], values.shape[0]))
-        depth, unknown = self._decode(values)
+        depth, unknown = self.decode(values)
         if values.shape[::-1] != picture.size:
             method = cv2.INTER_LINEAR if smooth and not unknown.any() else cv2.INTER_NEAREST_EXACT
             depth = cv2.resize(depth, picture.size, interpolation=method).astype(np.float32, copy=False)
@@ -60,7 +60,8 @@ class DepthCoding:
             _along_axis(depth, _world_z_row(camera).astype(np.float32), unknown)
         return View(picture.color, picture.space, depth, camera, np.zeros(depth.shape, bool), unknown)
 
-    def _decode(self, values: Array) -> tuple[Depth, Mask]:
+    def decode(self, values: Array) -> tuple[Depth, Mask]:
+        """1 / depth for values of any shape, and where it is unknown."""
         unknown = np.zeros(values.shape, bool) if self.invalid is None else values == self.invalid
         if values.dtype not in (np.uint8, np.uint16):
             unknown |= ~(np.abs(values.astype(np.float64)) <= _LARGEST)

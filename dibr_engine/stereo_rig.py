@@ -1,5 +1,6 @@
 """Two eyes as a rig of target cameras beside a picture that has depth but no calibration."""
 
+import itertools
 import math
 from dataclasses import dataclass, replace
 from typing import get_args
@@ -7,6 +8,7 @@ from typing import get_args
 import cv2
 import numpy as np
 
+from dibr_engine.arrays import Array, Depth
 from dibr_engine.camera import Camera
 from dibr_engine.defaults import CONVERGENCE, STRENGTH, DepthKind, Eye
 from dibr_engine.depth import DepthCoding
@@ -21,6 +23,11 @@ MAX_STRENGTH = 100
 _FLAT = 1e-5
 # The time in which a range that has become too wide closes most of the way (1 - 1/e) on the frame's own.
 _SETTLING_SECONDS = 1.0
+# Outliers are sought in a sample of at most this many values. At each end, this many of them may be outliers: 250
+# pixels at 1080p. In a tiny picture it is no more than the given share.
+_SAMPLE, _OUTLIERS, _OUTLIER_SHARE = 1 << 16, 8, 0.005
+# Values that lie within this share of the range beyond all the others are the tip of a surface, and no outliers.
+_TIP = 0.1
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,15 @@ class DepthRange:
 
     far: float
     near: float
+
+    @classmethod
+    def without_outliers(cls, whole: "DepthRange", sample: Depth) -> "DepthRange":
+        """`whole`, less an end that only a few stray values reach."""
+        if not (count := min(_OUTLIERS, int(_OUTLIER_SHARE * sample.size))):
+            return whole
+        far, near = np.sort(sample)[[count, -1 - count]].tolist()
+        tip = _TIP * (near - far)
+        return cls(far if whole.far < far - tip else whole.far, near if whole.near > near + tip else whole.near)
 
     @property
     def span(self) -> float:
@@ -77,19 +93,22 @@ class StereoRig:
 
     def source(self, picture: Picture, depth: Gray, *, plain: bool) -> tuple[View, DepthRange]:
         """The view that the eyes are made from, and its own range of depth."""
-        view = self.coding(depth.bits).view(
-            picture, depth.values, Camera.frontal(picture.size), smooth=not self.disparity_scale
-        )
+        coding = self.coding(depth.bits)
+        view = coding.view(picture, depth.values, Camera.frontal(picture.size), smooth=not self.disparity_scale)
         if view.depth_holes.all():  # Nothing to go by: both eyes get the picture as it is.
             return view.filled(inverse_depth=np.zeros_like(view.inverse_depth)), DepthRange(0, 0)
         complete = complete_depth(view)
-        extent = DepthRange(*cv2.minMaxLoc(complete.inverse_depth)[:2])
-        if plain:
-            return view, extent
-        # True disparity is taken at its word.
-        if not self.disparity_scale and (parallax := self.pixels_per_depth(picture.size[0], extent)):
-            sharpen_edges(complete, 1 / (parallax * (1 if self.keep else 0.5)))
-        return complete, extent
+        view, whole = view if plain else complete, DepthRange(*cv2.minMaxLoc(complete.inverse_depth)[:2])
+        if self.disparity_scale:  # True disparity is taken at its word.
+            return view, whole
+        # Sampled before it is enlarged, while a stray pixel is still one pixel.
+        sample, unknown = coding.decode(_sample(depth.values))
+        extent = DepthRange.without_outliers(whole, sample[~unknown])
+        if extent != whole:  # Outliers would get more disparity than the strength allows.
+            view.inverse_depth.clip(extent.far, extent.near, out=view.inverse_depth)
+        if not plain and (parallax := self.pixels_per_depth(picture.size[0], extent)):
+            sharpen_edges(view, 1 / (parallax * (1 if self.keep else 0.5)))
+        return view, extent
 
     def share(self, eye: Eye) -> float:
         """How far an eye lies to the right of the source, as a share of the distance between the eyes."""
@@ -106,3 +125,9 @@ class StereoRig:
         x = self.share(eye) * self.pixels_per_depth(size[0], extent)
         screen = 0 if self.disparity_scale else extent.far + self.convergence * extent.span
         return Camera.frontal(size, x=x, shift=x * screen)
+
+
+def _sample(values: Array) -> Array:
+    """Evenly spaced values. A step that shares no factor with the width meets every column, and so thin poles too."""
+    step = next(n for n in itertools.count(math.ceil(values.size / _SAMPLE)) if math.gcd(n, values.shape[1]) == 1)
+    return values.reshape(-1)[::step]

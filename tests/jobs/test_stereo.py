@@ -4,13 +4,13 @@ import pytest
 from skimage.data import stereo_motorcycle
 
 from dibr_engine import DibrError, fill, stereo, stereo_pair
-from support import box_scene, film, psnr, red_columns, texture, write_video
+from support import BLUE, RED, box_scene, film, psnr, red_columns, texture, write_video
 
 
-def disparity(rgb, depth, **options):
+def disparity(rgb, depth, row=20, **options):
     """The box's left-eye column less its right-eye one: positive is crossed."""
     left, right = stereo_pair(rgb, depth, **options)
-    return red_columns(left)[0] - red_columns(right)[0]
+    return red_columns(left, row)[0] - red_columns(right, row)[0]
 
 
 @pytest.mark.parametrize(("convergence", "expected"), [(0, 8), (0.5, 4), (1, 0)])
@@ -58,6 +58,32 @@ def test_unknown_depth_stays_out_of_the_range():
     before = depth.copy()
     assert disparity(rgb, depth, strength=8, convergence=0, invalid=0) == 8
     assert np.array_equal(depth, before, equal_nan=True)
+
+
+@pytest.mark.parametrize("warp", ["full", "plain"])
+@pytest.mark.parametrize(("near", "far", "kind"), [(110, 100, "inverse"), (2, 9, "metric")])
+def test_outliers_neither_flatten_the_frame_nor_exceed_the_strength(near, far, kind, warp):
+    rgb, depth = box_scene(near, far)
+    depth[2:4, 20:22], depth[36, 70:73] = 6e4, 0.01
+    rgb[2:4, 20:22] = rgb[36, 70:73] = 255
+    right = stereo_pair(rgb, depth, strength=8, convergence=0, keep="left", depth_kind=kind, warp=warp)[1]
+    assert red_columns(right)[0] == 40 - 8
+    shifts = [start - np.flatnonzero(right[row, :, 0] > 230)[0] for row, start in ((2, 20), (36, 70))]
+    assert sorted(shifts) == [0, 8]
+
+
+@pytest.mark.parametrize("thing", [np.s_[500:524, 900:924], np.s_[200:800, 901:903], np.s_[510:512, 900:1400]])
+def test_a_small_or_thin_near_thing_still_sets_the_range(thing):
+    rgb, depth = np.full((1080, 1920, 3), BLUE, np.uint8), np.zeros((1080, 1920), np.uint8)
+    rgb[:100, 300:600], depth[:100, 300:600], depth[thing] = RED, 50, 100
+    right = stereo_pair(rgb, depth, strength=2.5, convergence=0, keep="left")[1]
+    assert red_columns(right)[0] == 300 - 48 // 2
+
+
+def test_outliers_in_smaller_depth():
+    rgb, depth = box_scene(110, 100)
+    depth[3, 5:20:5] = 255
+    assert disparity(rgb.repeat(5, 0).repeat(5, 1), depth, strength=4, convergence=0, row=100) == 20
 
 
 def test_a_real_pair():
