@@ -48,9 +48,14 @@ class DepthCoding:
             return cls(-1, (1 << bits) - 1 if bits else 0, bits=bits)
         return cls(metric=kind == "metric", bits=bits)
 
-    def view(self, picture: Picture, values: Array, camera: Camera, *, smooth: bool = False) -> View:
-        """A picture with its depth. Depth of another size is resized: linearly if `smooth` and all of it is known."""
-        require_same_shape(picture.size, (values.shape[1], values.shape[0]))
+    def view(
+        self, picture: Picture, values: Array, camera: Camera, *, smooth: bool = False, stretch: float = 1
+    ) -> View:
+        """A picture with its depth. Depth of another size is resized: linearly if `smooth` and all of it is known.
+
+        `stretch` is how much wider the colour's pixels are shown than the depth's.
+        """
+        require_same_shape(picture.size, (values.shape[1], values.shape[0]), stretch)
         depth, unknown = self.decode(values)
         if values.shape[::-1] != picture.size:
             method = cv2.INTER_LINEAR if smooth and not unknown.any() else cv2.INTER_NEAREST_EXACT
@@ -93,9 +98,10 @@ class DepthCoding:
         return Gray(np.where(unknown, blank, codes).astype(np.uint8 if self.bits == 8 else np.uint16), self.bits)
 
 
-def require_same_shape(color: tuple[int, int], depth: tuple[int, int]) -> None:
-    """Refuse depth that would have to be stretched to cover the colour."""
-    if abs(math.log(color[0] * depth[1] / (color[1] * depth[0]))) > _ASPECT_TOLERANCE:
+def require_same_shape(color: tuple[int, int], depth: tuple[int, int], stretch: float) -> None:
+    """Refuse depth that has the colour's shape neither as shown nor as stored. Estimators drop the pixel aspect."""
+    ratio = color[0] * depth[1] / (color[1] * depth[0])
+    if min(abs(math.log(ratio)), abs(math.log(ratio * stretch))) > _ASPECT_TOLERANCE:
         raise DibrError(
             f"the depth is {depth[0]}x{depth[1]}, which is not the shape of the colour, {color[0]}x{color[1]}"
         )

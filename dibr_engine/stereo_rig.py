@@ -91,10 +91,10 @@ class StereoRig:
     def coding(self, bits: int | None) -> DepthCoding:
         return replace(DepthCoding.relative(self.depth_kind, bits), invalid=self.invalid)
 
-    def source(self, picture: Picture, depth: Gray, *, plain: bool) -> tuple[View, DepthRange]:
+    def source(self, picture: Picture, depth: Gray, *, plain: bool, stretch: float = 1) -> tuple[View, DepthRange]:
         """The view that the eyes are made from, and its own range of depth."""
-        coding = self.coding(depth.bits)
-        view = coding.view(picture, depth.values, Camera.frontal(picture.size), smooth=not self.disparity_scale)
+        coding, camera = self.coding(depth.bits), Camera.frontal(picture.size)
+        view = coding.view(picture, depth.values, camera, smooth=not self.disparity_scale, stretch=stretch)
         if view.depth_holes.all():  # Nothing to go by: both eyes get the picture as it is.
             return view.filled(inverse_depth=np.zeros_like(view.inverse_depth)), DepthRange(0, 0)
         complete = complete_depth(view)

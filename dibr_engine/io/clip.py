@@ -15,7 +15,7 @@ class Playback:
 
     rate: Fraction
     time_base: Fraction  # Every timestamp is a multiple of it.
-    pixel_aspect: Fraction = Fraction(1)
+    pixel_aspect: Fraction = Fraction(1)  # Width over height, in the upright picture.
 
 
 @dataclass(frozen=True)
@@ -38,3 +38,9 @@ class Clip(Protocol):
 
     def read(self, frames: range) -> Generator[Stored]:
         """Those of `frames` that exist."""
+
+
+def stretch(color: Clip, depth: Clip) -> float:
+    """How much wider the colour's pixels are shown than the depth's."""
+    ours, theirs = (clip.playback.pixel_aspect if clip.playback else 1 for clip in (color, depth))
+    return float(ours / theirs)

@@ -15,7 +15,7 @@ from dibr_engine.camera import require_size
 from dibr_engine.defaults import PICTURE_RATE
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io.clip import Playback, Stored
-from dibr_engine.io.video_frames import to_gray, to_picture
+from dibr_engine.io.video_frames import orientation, to_gray, to_picture
 
 Converted = TypeVar("Converted")
 _Y4M = "yuv4mpegpipe"
@@ -43,6 +43,9 @@ class VideoClip:
                 _fraction(stream.time_base or 1 / self._rate),
                 _fraction(stream.sample_aspect_ratio or 1),
             )
+            # Only a decoded frame tells the orientation, and square pixels are the same in any.
+            if aspect != 1 and any(orientation(frame)[0] for frame in itertools.islice(file.decode(stream), 1)):
+                aspect = 1 / aspect
             self.playback: Playback | None = Playback(self._rate, self._tick, aspect)
             self.has_audio = bool(file.streams.audio)
 

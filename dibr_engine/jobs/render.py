@@ -10,7 +10,7 @@ from dibr_engine.defaults import FILLER, Warp
 from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import about
 from dibr_engine.filling import FillerLike
-from dibr_engine.io.clip import Clip, Stored
+from dibr_engine.io.clip import Clip, Stored, stretch
 from dibr_engine.io.reading import Frames, Instant, Reader, first_frame, frame_rate, open_clip
 from dibr_engine.io.scenes import open_scene
 from dibr_engine.io.scenes.scene import Scene
@@ -92,10 +92,11 @@ class Render(Job[Result]):
 
     def _source(self, name: str, index: int, stored: Sequence[Stored]) -> View:
         """The view whose colour and depth are the inputs at `index` and after it."""
-        camera, clips = self._scene.cameras[name], self.reader.inputs
-        picture, gray = sized_color(clips[index], stored[index], camera.size), stored[index + 1].gray()
-        with about(clips[index + 1].path):
-            view = self._scene.footage[name].coding(gray).view(picture, gray.values, camera)
+        camera, (color, depth) = self._scene.cameras[name], self.reader.inputs[index : index + 2]
+        picture, gray = sized_color(color, stored[index], camera.size), stored[index + 1].gray()
+        with about(depth.path):
+            coding = self._scene.footage[name].coding(gray)
+            view = coding.view(picture, gray.values, camera, stretch=stretch(color, depth))
         return view if self._plain else without_dead_lines(complete_depth(view))
 
     def _present(self, group: Sequence[Result]) -> Result:

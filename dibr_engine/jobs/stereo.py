@@ -11,6 +11,7 @@ from dibr_engine.defaults import CONVERGENCE, FILLER, STRENGTH, DepthKind, Eye, 
 from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import DibrError, about, require_choice
 from dibr_engine.filling import FillerLike
+from dibr_engine.io.clip import stretch
 from dibr_engine.io.reading import Frames, Instant, Reader, first_frame, frame_rate, open_clip
 from dibr_engine.jobs.job import Job, Name, sized_color
 from dibr_engine.jobs.result import Result, StereoResult
@@ -107,7 +108,7 @@ class Stereo(Job[StereoResult]):
         video, depth = self.reader.inputs
         picture, gray = sized_color(video, instant.inputs[0], self._size), instant.inputs[1].gray()
         with about(depth.path):
-            return instant, *self._rig.source(picture, gray, plain=self._plain)
+            return instant, *self._rig.source(picture, gray, plain=self._plain, stretch=stretch(video, depth))
 
     def _present(self, group: Sequence[Result]) -> StereoResult:
         return StereoResult(group[0].frame, group[0].time, {result.target: result for result in group}, self.layout)

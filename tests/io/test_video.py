@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from dibr_engine import DibrError, stereo
-from support import box_scene, film, psnr, read_rgb, read_video, texture, write_video
+from support import box_scene, film, psnr, read_rgb, read_video, red_columns, texture, write_video
 
 
 def planes(frame):
@@ -105,6 +105,21 @@ def test_every_orientation(tmp_path, turns, mirror):
     view = next(stereo(path, path, strength=0, layout="left")).eyes["left"]
     assert np.array_equal(view.rgb, shown)
     assert np.corrcoef(view.inverse_depth.ravel(), shown[..., 0].ravel())[0, 1] > 0.99
+
+
+@pytest.mark.parametrize(("degrees", "shape", "aspect"), [(90, (100, 40), 0.5), (180, (40, 100), 2)])
+def test_the_pixel_aspect_turns_with_the_picture(tmp_path, degrees, shape, aspect):
+    passed_through(oriented(tmp_path / "c.mov", texture(40, 100), degrees, aspect=2), tmp_path, "o.mp4", 1, shape)
+    with av.open(str(tmp_path / "o.mp4")) as file:
+        assert file.streams.video[0].sample_aspect_ratio == aspect
+
+
+def test_anamorphic_colour_takes_depth_of_its_shown_shape(tmp_path):
+    color = oriented(tmp_path / "c.mov", box_scene()[0], aspect=2)
+    result = next(stereo(color, depth_video(tmp_path, 1, (40, 200)), strength=8, convergence=0, keep="left"))
+    assert red_columns(result.eyes["right"].rgb)[0] == pytest.approx(40 - 8, abs=1)
+    with pytest.raises(DibrError, match="not the shape"):
+        next(stereo(color, depth_video(tmp_path, 1, (40, 50))))
 
 
 def test_a_rotated_video_is_read_upright(tmp_path):
