@@ -12,18 +12,22 @@ from dibr_engine.errors import DibrError
 from dibr_engine.io.clip import Playback
 from dibr_engine.io.video_frames import FULL_RANGE, LIMITED_RANGE, MATRIX_CODES, plane_array
 from dibr_engine.io.yuv import VideoPlanes
+from dibr_engine.threads import usable_cores
 from dibr_engine.view import Gray, Picture
 
 # Slower presets look further ahead, which takes over a gigabyte for a 1080p pair. A low CRF makes up for this one.
 _H264 = {"preset": "veryfast", "crf": "16"}
 _LOSSLESS_H264 = {"preset": "veryfast", "qp": "0"}
+# What that preset takes when it is alone. Each of these holds frames, so encoders that run side by side divide them.
+_LOOKAHEAD, _B_FRAMES, _THREADS_PER_CORE = 10, 3, 1.5
+_FEWEST_THREADS = 2  # With one, an encoder would work in the caller, and all of them would take turns.
 
 
 class VideoWriter:
-    """Frames keep their spacing in time, and the first is at 0."""
+    """Frames keep their spacing in time, and the first is at 0. `views` is the number of such videos being written."""
 
-    def __init__(self, path: Path, playback: Playback) -> None:
-        self._playback, self._matroska = playback, path.suffix.lower() == ".mkv"
+    def __init__(self, path: Path, playback: Playback, views: int) -> None:
+        self._playback, self._views, self._matroska = playback, views, path.suffix.lower() == ".mkv"
         self._file = av.open(str(path.absolute()), "w")
         self._stream: VideoStream | None = None
         self._start, self._last_pts = Fraction(0), -1
@@ -55,6 +59,8 @@ class VideoWriter:
         codec, options = "libx264", _H264
         if frame.format.name.startswith("gray"):
             codec, options = ("ffv1", {}) if self._matroska else ("libx264", _LOSSLESS_H264)
+        if self._views > 1 and codec == "libx264":
+            options = options | {"x264-params": _x264_share(self._views)}
         shape: dict[str, Any] = {"width": frame.width, "height": frame.height, "pix_fmt": frame.format.name}
         stream = self._file.add_stream(codec, self._playback.rate, options, **shape)
         assert isinstance(stream, VideoStream)
@@ -75,6 +81,11 @@ class VideoWriter:
         with self._file:
             if self._stream is not None:
                 self._mux(self._stream, None)
+
+
+def _x264_share(views: int) -> str:
+    threads = max(int(_THREADS_PER_CORE * usable_cores() / views), _FEWEST_THREADS)
+    return f"threads={threads}:rc-lookahead={max(_LOOKAHEAD // views, 1)}:bframes={_B_FRAMES // views}:sync-lookahead=0"
 
 
 def encode_exr(values: Array) -> bytes:

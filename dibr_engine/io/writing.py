@@ -53,7 +53,8 @@ def require_writable(path: Path, content: Content, frames: int) -> None:
         raise DibrError(f"{path}: one picture cannot hold {frames} frames; use a video, {numbered} or --frames 0:1")
 
 
-def open_writer(path: Path, playback: Playback) -> Writer:
+def open_writer(path: Path, playback: Playback, views: int) -> Writer:
+    """A writer for one of `views` outputs of its kind."""
     ending = path.suffix.lower()
     if path == STANDARD_OUTPUT:
         return RawWriter(sys.stdout.buffer, playback)
@@ -62,7 +63,7 @@ def open_writer(path: Path, playback: Playback) -> Writer:
     if ending in _CONTAINER_ENDINGS:
         from dibr_engine.io.video_writer import VideoWriter
 
-        return VideoWriter(path, playback)
+        return VideoWriter(path, playback, views)
     return PictureWriter(path)
 
 

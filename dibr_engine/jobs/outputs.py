@@ -93,7 +93,7 @@ class Outputs:
             path = Path(str(path).replace(VIEW, re.sub(r"[^\w@+.-]|^\.", "_", target)))
         staged = path if path == STANDARD_OUTPUT else self._staging.claim(path)
         with about(path):
-            writer = open_writer(staged, self._job.playback)
+            writer = open_writer(staged, self._job.playback, 1 if target is None else len(self._job.targets))
         self._close_at_exit(path, writer.close)
         return _Track(path, content, target, writer)
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 from dibr_engine import DibrError, FillerError, render, stereo
+from dibr_engine.io import video_writer
 from support import film, psnr, read_rgb, read_video
 
 
@@ -72,6 +74,17 @@ def test_masks_and_depth_in_video_lose_nothing(tmp_path, masks, depths):
             mask.to_ndarray(format="gray"), 255 * np.hstack([eye.holes for eye in result.eyes.values()])
         )
         assert np.array_equal(written.to_ndarray()[:, :100], given.to_ndarray())
+
+
+def test_views_divide_the_encoder_s_threads_and_lookahead(demo, tmp_path, monkeypatch):
+    monkeypatch.setattr(video_writer, "usable_cores", lambda: 8)
+    render(demo, views=4, frames=slice(2)).save(tmp_path / "{view}.mp4")
+    for name, most in ((b"threads", 12), (b"rc_lookahead", 10)):  # x264 records its settings in the stream.
+        used = [int(re.search(rb" %s=(\d+)" % name, path.read_bytes())[1]) for path in tmp_path.iterdir()]
+        assert most - 4 < sum(used) <= most
+    assert (
+        psnr(read_video(tmp_path / "3.mp4")[1].to_ndarray(format="rgb24"), read_rgb(demo / "cam2/color-001.png")) > 35
+    )
 
 
 def test_each_view_gets_its_own_file(demo, tmp_path):
