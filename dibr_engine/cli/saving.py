@@ -1,6 +1,7 @@
 """Saving a job with a progress bar, and saying how it went."""
 
 import sys
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -31,8 +32,14 @@ def save(job: "Job[Any]", output: str, **options: Any) -> None:
     frames = max(int(figures["frames"] or 0) for figures in views.values())
     click.echo(f"{'standard output' if output == '-' else output}: {frames} frame{'s' * (frames != 1)}", err=True)
     for name, figures in views.items():
-        if figures["psnr_y"] is not None:
-            ssim = "" if figures["ssim"] is None else f", SSIM {figures['ssim']:.4f}"
-            click.echo(
-                f"  {name}: Y-PSNR {figures['psnr_y']:.2f} dB{ssim}, holes {figures['hole_fraction']:.1%}", err=True
-            )
+        click.echo(f"  {name}: {_describe(figures)}", err=True)
+
+
+def _describe(figures: Mapping[str, float | None]) -> str:
+    forms = {"psnr_y": "Y-PSNR {:.2f} dB", "ssim": "SSIM {:.4f}", "hole_fraction": "holes {:.1%}"}
+    text = ", ".join(form.format(figures[key]) for key, form in forms.items() if figures[key] is not None)
+    if blind := figures["all_hole_frames"]:
+        text += (
+            f"; SAW NOTHING of its sources in {blind} of {figures['frames']} frames: check the cameras and the depth"
+        )
+    return text

@@ -20,10 +20,12 @@ class Summary:
 
     def __init__(self) -> None:
         self._frames: Counter[str] = Counter()
+        self._blind: Counter[str] = Counter()  # Frames that are all hole, which a mean would hide.
         self._sums: dict[str, dict[str, tuple[float, int]]] = defaultdict(dict)
 
     def add(self, view: str, figures: Mapping[str, float | None]) -> None:
         self._frames[view] += 1
+        self._blind[view] += figures["hole_fraction"] == 1
         for name, value in figures.items():
             total, count = self._sums[view].get(name, (0, 0))
             self._sums[view][name] = (total, count) if value is None else (total + value, count + 1)
@@ -31,7 +33,8 @@ class Summary:
     @property
     def views(self) -> dict[str, dict[str, float | None]]:
         return {
-            view: {"frames": self._frames[view]} | {name: total / n if n else None for name, (total, n) in sums.items()}
+            view: {"frames": self._frames[view], "all_hole_frames": self._blind[view]}
+            | {name: total / n if n else None for name, (total, n) in sums.items()}
             for view, sums in self._sums.items()
         }
 

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 
@@ -37,6 +38,15 @@ def test_render_gives_what_python_gives(demo, tmp_path):
     assert run_dibr("render", demo, *options, "-o", tmp_path / "out.png").returncode == 0
     expected = next(render(demo, "cam0", "cam1", frames=slice(2, 3), warp="plain", filler="hhf"))
     assert np.array_equal(read_rgb(tmp_path / "out.png"), expected.rgb)
+
+
+def test_each_view_s_holes_are_printed_and_one_that_saw_nothing_says_so(demo, tmp_path):
+    words = "--from", "cam0", "--to", "cam1,cam0:cam1@900", "--frames", ":2"
+    done = run_dibr("render", demo, *words, "-o", "{view}.y4m", "--holes", "{view}-%d.png", cwd=tmp_path, text=True)
+    _, near, far = done.stderr.splitlines()
+    holes = np.mean([cv2.imread(str(path)) > 0 for path in tmp_path.glob("cam1-*.png")])
+    assert near == f"  cam1: holes {holes:.1%}"
+    assert "holes 100.0%; SAW NOTHING of its sources in 2 of 2 frames" in far
 
 
 def test_standard_output_holds_only_the_video(tmp_path):
