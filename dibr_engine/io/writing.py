@@ -1,10 +1,10 @@
-"""Writers for pictures and uncompressed video, and the choice of a writer by a name's ending."""
+"""The writer of pictures, and the choice of a writer by a name's ending."""
 
 import io
 import sys
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from dibr_engine.color import ColorSpace
 from dibr_engine.errors import DibrError
 from dibr_engine.io.clip import Playback
 from dibr_engine.io.names import FLOAT_ENDINGS, PICTURE_ENDINGS, Pattern
-from dibr_engine.io.yuv import VideoPlanes
+from dibr_engine.io.raw_writer import RawWriter, Y4mWriter
 from dibr_engine.view import Gray, Picture
 
 Content = Literal["color", "holes", "depth"]
@@ -57,9 +57,11 @@ def open_writer(path: Path, playback: Playback, views: int) -> Writer:
     """A writer for one of `views` outputs of its kind."""
     ending = path.suffix.lower()
     if path == STANDARD_OUTPUT:
-        return RawWriter(sys.stdout.buffer, playback)
-    if ending in _RAW_ENDINGS:
-        return RawWriter(path.open("wb"), playback if ending == ".y4m" else None)
+        return Y4mWriter(sys.stdout.buffer, playback, "standard output")
+    if ending == ".y4m":
+        return Y4mWriter(path.open("wb"), playback, path.name)
+    if ending == ".yuv":
+        return RawWriter(path.open("wb"))
     if ending in _CONTAINER_ENDINGS:
         from dibr_engine.io.video_writer import VideoWriter
 
@@ -96,37 +98,3 @@ class PictureWriter:
 
     def close(self) -> None:
         pass
-
-
-class RawWriter:
-    """Y4M or, without `playback`, bare planes. The planes go to the file as they are: a muxer would copy them twice."""
-
-    def __init__(self, file: BinaryIO, playback: Playback | None) -> None:
-        self._file, self._playback, self._started = file, playback, False
-
-    def encode(self, image: Picture | Gray) -> VideoPlanes:
-        return VideoPlanes.of(image)
-
-    def write(self, number: int, time: Fraction, encoded: VideoPlanes) -> None:
-        if self._playback:
-            self._file.write(b"FRAME\n" if self._started else _y4m_header(encoded, self._playback) + b"FRAME\n")
-        self._started = True
-        for plane in encoded.planes:
-            self._file.write(np.ascontiguousarray(plane).data)
-
-    def close(self) -> None:
-        self._file.flush()
-        if self._file is not sys.stdout.buffer:
-            self._file.close()
-
-
-def _y4m_header(frame: VideoPlanes, playback: Playback) -> bytes:
-    rate, aspect, bits = playback.rate, playback.pixel_aspect, frame.space.bits
-    layout = frame.sampling
-    if bits > 8:
-        layout += str(bits) if layout == "mono" else f"p{bits}"
-    return (
-        f"YUV4MPEG2 W{frame.size[0]} H{frame.size[1]} F{rate.numerator}:{rate.denominator} Ip"
-        f" A{aspect.numerator}:{aspect.denominator} C{layout}"
-        f" XCOLORRANGE={'FULL' if frame.space.full_range else 'LIMITED'}\n"
-    ).encode()

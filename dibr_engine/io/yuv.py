@@ -22,8 +22,11 @@ class VideoPlanes:
     space: ColorSpace
 
     @classmethod
-    def of(cls, image: Picture | Gray, *, h264: bool = False) -> "VideoPlanes":
-        """YUV keeps its codes and RGB becomes 4:2:0. With `h264`, within what that codec can hold."""
+    def of(cls, image: Picture | Gray, *, h264: bool = False, untagged: bool = False) -> "VideoPlanes":
+        """YUV keeps its codes and RGB becomes 4:2:0. With `h264`, within what that codec can hold.
+
+        With `untagged`, BT.601 and BT.709 become whichever of the two a reader will assume from the size.
+        """
         if isinstance(image, Gray):
             if image.bits is None:
                 raise DibrError("a video cannot hold float depth; write .npy, .pfm, .exr or .tif")
@@ -31,6 +34,8 @@ class VideoPlanes:
         space = image.space
         if space.matrix == "rgb":
             space = ColorSpace(chroma.usual_matrix(image.size), space.bits, full_range=False, subsampling=(2, 2))
+        if untagged and space.matrix in ("bt601", "bt709"):
+            space = replace(space, matrix=chroma.usual_matrix(image.size))
         if h264 and space.bits > 8:
             space = replace(space, bits=10)
         if h264 and np.remainder(image.size, space.subsampling).any():

@@ -82,6 +82,35 @@ def test_uneven_timestamps_survive(tmp_path, name):
     )
 
 
+@pytest.mark.parametrize(("pts", "lines"), [([0, 40, 80, 120, 400, 440, 900], 1), ([500, 540, 581, 620], 0)])
+def test_y4m_says_once_that_it_loses_uneven_timing(tmp_path, caplog, pts, lines):
+    color = write_video(tmp_path / "c.mkv", [texture(40, 100)] * len(pts), pts=pts)
+    assert len(passed_through(color, tmp_path, "o.y4m", len(pts))) == len(pts)
+    assert ["o.y4m" in line and "uneven timing, from frame 4" in line for line in caplog.messages] == [True] * lines
+
+
+RED_601, RED_709, RED_2020 = (81, 90, 240), (63, 102, 240), (74, 97, 240)
+
+
+@pytest.mark.parametrize(
+    ("width", "tag", "given", "name", "written"),
+    [
+        (640, 6, RED_601, "o.y4m", RED_709),
+        (100, 1, RED_709, "o.y4m", RED_601),
+        (640, 6, RED_601, "o.yuv", RED_601),
+        (1280, 1, RED_709, "o.y4m", RED_709),
+        (640, 9, RED_2020, "o.y4m", RED_2020),
+    ],
+)
+def test_y4m_has_the_matrix_that_its_size_implies(tmp_path, caplog, width, tag, given, name, written):
+    red = np.broadcast_to(np.uint8(given)[:, None, None], (3, 40, width))
+    color = write_video(tmp_path / "c.mkv", [red], "yuv444p", "yuv444p", tags={"colorspace": tag})
+    stereo(color, depth_video(tmp_path, 1, (40, width)), strength=0).save(tmp_path / name)
+    codes = np.frombuffer((tmp_path / name).read_bytes()[-2 * red.size :], np.uint8).reshape(3, -1)[:, 0]
+    assert codes.tolist() == pytest.approx(written, abs=int(given != written))
+    assert ("BT.2020" in caplog.text) == (tag == 9)
+
+
 def test_fps(tmp_path):
     frames = passed_through(film(tmp_path)[0], tmp_path, "o.mp4", 5, fps="30000/1001")
     assert [frame.time for frame in frames] == pytest.approx(np.arange(5) * 1001 / 30000)
