@@ -32,6 +32,7 @@ class DepthCoding:
     invalid: float | None = None  # The value that stands for unknown.
     world_z: bool = False
     bits: int | None = None  # Of the stored integers, or None for floats.
+    full_range: bool = True  # What a video of these values is tagged as.
 
     @classmethod
     def between(cls, near: float, far: float, black: float, white: float) -> "DepthCoding":
@@ -95,7 +96,11 @@ class DepthCoding:
         peak = (1 << self.bits) - 1
         # A known depth must not be clipped onto the value for unknown.
         codes = np.rint(values).clip(int(self.metric or self.invalid == 0), peak - (self.invalid == peak))
-        return Gray(np.where(unknown, blank, codes).astype(np.uint8 if self.bits == 8 else np.uint16), self.bits)
+        return Gray(
+            np.where(unknown, blank, codes).astype(np.uint8 if self.bits == 8 else np.uint16),
+            self.bits,
+            self.full_range,
+        )
 
 
 def require_same_shape(color: tuple[int, int], depth: tuple[int, int], stretch: float) -> None:

@@ -88,12 +88,13 @@ class StereoRig:
             if self.depth_kind != "inverse":
                 raise DibrError(f"a disparity scale cannot be used with {self.depth_kind} depth")
 
-    def coding(self, bits: int | None) -> DepthCoding:
-        return replace(DepthCoding.relative(self.depth_kind, bits), invalid=self.invalid)
+    def coding(self, depth: Gray) -> DepthCoding:
+        coding = DepthCoding.relative(self.depth_kind, depth.bits)
+        return replace(coding, invalid=self.invalid, full_range=bool(depth.full_range))
 
     def source(self, picture: Picture, depth: Gray, *, plain: bool, stretch: float = 1) -> tuple[View, DepthRange]:
         """The view that the eyes are made from, and its own range of depth."""
-        coding, camera = self.coding(depth.bits), Camera.frontal(picture.size)
+        coding, camera = self.coding(depth), Camera.frontal(picture.size)
         view = coding.view(picture, depth.values, camera, smooth=not self.disparity_scale, stretch=stretch)
         if view.depth_holes.all():  # Nothing to go by: both eyes get the picture as it is.
             return view.filled(inverse_depth=np.zeros_like(view.inverse_depth)), DepthRange(0, 0)

@@ -91,7 +91,7 @@ def to_gray(frame: av.VideoFrame) -> Gray:
         return Gray.of(_upright(as_gray(float_values(frame)).values, frame))
     if _GRAY.fullmatch(frame.format.name):
         values = plane_array(frame.planes[0], _bits(frame))[:, : frame.width]
-        return Gray(_upright(values, frame), _bits(frame))
+        return Gray(_upright(values, frame), _bits(frame), frame.color_range != LIMITED_RANGE)
     if len(frame.format.components) < 3 and not _is_rgb(frame):
         return Gray.of(_upright(frame.to_ndarray(format="gray" if _bits(frame) == 8 else "gray16le"), frame))
     if _is_rgb(frame):

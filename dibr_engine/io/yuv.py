@@ -30,7 +30,7 @@ class VideoPlanes:
         if isinstance(image, Gray):
             if image.bits is None:
                 raise DibrError("a video cannot hold float depth; write .npy, .pfm, .exr or .tif")
-            return cls([image.values], ColorSpace(bits=image.bits))
+            return cls([image.values], ColorSpace(bits=image.bits, full_range=bool(image.full_range)))
         space = image.space
         if space.matrix == "rgb":
             space = ColorSpace(chroma.usual_matrix(image.size), space.bits, full_range=False, subsampling=(2, 2))

@@ -83,7 +83,7 @@ class Stereo(Job[StereoResult]):
         self._size = first_frame(reader.inputs[0]).color().size
 
     def _coding(self) -> DepthCoding:
-        return self._rig.coding(first_frame(self.reader.inputs[1]).gray().bits)
+        return self._rig.coding(first_frame(self.reader.inputs[1]).gray())
 
     def _requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
         clip = self._truth if truth else None

@@ -11,7 +11,7 @@ import pytest
 
 from dibr_engine import DibrError, FillerError, render, stereo
 from dibr_engine.io import video_writer
-from support import film, psnr, read_rgb, read_video
+from support import box_scene, film, psnr, read_rgb, read_video, write_video
 
 
 def read_gray(path):
@@ -85,6 +85,30 @@ def test_views_divide_the_encoder_s_threads_and_lookahead(demo, tmp_path, monkey
     assert (
         psnr(read_video(tmp_path / "3.mp4")[1].to_ndarray(format="rgb24"), read_rgb(demo / "cam2/color-001.png")) > 35
     )
+
+
+@pytest.mark.parametrize("name", ["d.mkv", "d.y4m"])
+@pytest.mark.parametrize(("tag", "far", "near"), [(1, 16, 235), (2, 0, 255)])
+def test_depth_video_keeps_its_range(tmp_path, name, tag, far, near):
+    planes = np.uint8([box_scene(near, far)[1], *np.full((2, 40, 100), 128)])
+    color = film(tmp_path, 1)[0]
+    depth = write_video(tmp_path / "given.mkv", [planes], "yuv444p", "yuv444p", tags={"color_range": tag})
+    stereo(color, depth, layout="left").save(tmp_path / "out.y4m", depth_out=tmp_path / name)
+    assert read_video(tmp_path / name)[0].color_range == tag
+    # Read back through a scene, whose near and far depend on the range.
+    (tmp_path / "scene.toml").write_text(f"""
+        depth_values = {{ kind = "inverse", near = 1, far = 10 }}
+        [cameras.a]
+        size = [100, 40]
+        intrinsics = [[100, 0, 50], [0, 100, 20], [0, 0, 1]]
+        cam_from_world = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0]]
+        color = "color.mkv"
+        depth = "{name}"
+    """)
+    job = render(tmp_path, "a", "a")
+    job.save(tmp_path / "again.y4m", depth_out=tmp_path / "again.mkv")
+    assert read_video(tmp_path / "again.mkv")[0].color_range == tag
+    assert next(job).inverse_depth[[0, 20], 50] == pytest.approx([0.1, 1])
 
 
 def test_each_view_gets_its_own_file(demo, tmp_path):

@@ -41,16 +41,18 @@ class _DepthValues(_Table):
 
     def coding(self, gray: Gray) -> DepthCoding:
         bits = gray.bits and (self.bits or gray.bits)
+        full_range = gray.full_range if self.levels is None else self.levels == "full"
         if self.near and self.far:
-            coding = DepthCoding.between(self.near, self.far, *self._black_and_white(gray, bits))
+            coding = DepthCoding.between(self.near, self.far, *self._black_and_white(bits, full_range))
         else:
             coding = DepthCoding(1 / (self.scale or 1), metric=self.kind == "metric")
-        return replace(coding, invalid=self.invalid, world_z=self.axis == "world", bits=bits)
+        return replace(
+            coding, invalid=self.invalid, world_z=self.axis == "world", bits=bits, full_range=bool(full_range)
+        )
 
-    def _black_and_white(self, gray: Gray, bits: int | None) -> tuple[int, int]:
+    def _black_and_white(self, bits: int | None, full_range: bool | None) -> tuple[int, int]:
         if bits is None:
             return 0, 1
-        full_range = gray.full_range if self.levels is None else self.levels == "full"
         if full_range is None:
             raise DibrError('the video does not state its range; set levels = "full" or "limited" in depth_values')
         return (0, (1 << bits) - 1) if full_range else (16 << (bits - 8), 235 << (bits - 8))
