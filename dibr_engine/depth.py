@@ -94,6 +94,7 @@ class DepthCoding:
         if self.bits is None:
             return Gray(np.where(unknown, blank, values).astype(np.float32), None)
         peak = (1 << self.bits) - 1
+        blank = blank if 0 <= blank <= peak else 0  # Integers cannot hold NaN or -1.
         # A known depth must not be clipped onto the value for unknown.
         codes = np.rint(values).clip(int(self.metric or self.invalid == 0), peak - (self.invalid == peak))
         return Gray(

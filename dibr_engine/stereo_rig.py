@@ -79,6 +79,8 @@ class StereoRig:
             raise DibrError(f"strength must be from 0 to {MAX_STRENGTH} percent of the width, not {self.strength}")
         if not 0 <= self.convergence <= 1:
             raise DibrError(f"convergence must be from 0 (the farthest) to 1 (the nearest), not {self.convergence}")
+        if self.invalid is not None and not math.isfinite(self.invalid):  # These are always unknown.
+            object.__setattr__(self, "invalid", None)
         if self.keep is not None:
             require_choice("keep", self.keep, get_args(Eye))
         require_choice("depth kind", self.depth_kind, get_args(DepthKind))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from numbers import Integral
 from pathlib import Path
 
 from dibr_engine.defaults import PICTURE_RATE
@@ -91,11 +92,15 @@ class Reader:
 
 
 def _select(clip: Clip, frames: Frames) -> range:
-    wanted = slice(frames.start, frames.stop, frames.step) if frames is not None else slice(None)
+    wanted = slice(None) if frames is None else frames
+    if not isinstance(wanted, slice | range) or not all(
+        isinstance(bound, Integral | None) for bound in (wanted.start, wanted.stop)
+    ):
+        raise DibrError(f"frames must be a range or a slice of whole numbers, such as slice(0, 3), not {frames!r}")
     if wanted.step not in (None, 1):
         raise DibrError("frames cannot have a step")
     counts_from_end = any(bound is not None and bound < 0 for bound in (wanted.start, wanted.stop))
-    selected = range(clip.count(None if counts_from_end else wanted.stop or None))[wanted]
+    selected = range(clip.count(None if counts_from_end else wanted.stop or None))[wanted.start : wanted.stop]
     if not selected:
         text = ":".join("" if bound is None else str(bound) for bound in (wanted.start, wanted.stop))
         raise DibrError(f"{clip.path}: has {clip.count()} frames, and none of them is in the range {text}")

@@ -5,7 +5,6 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from dibr_engine.camera import Camera
 from dibr_engine.defaults import FILLER, Warp
 from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import about
@@ -16,7 +15,7 @@ from dibr_engine.io.scenes import open_scene
 from dibr_engine.io.scenes.scene import Scene
 from dibr_engine.jobs.job import Job, Name, sized_color
 from dibr_engine.jobs.result import Result
-from dibr_engine.jobs.targets import Names, plan
+from dibr_engine.jobs.targets import Names, Targets, plan
 from dibr_engine.pipeline import Request, Target
 from dibr_engine.threads import Workers
 from dibr_engine.view import Frame, View
@@ -27,7 +26,7 @@ from dibr_engine.warp.unknown import complete_depth
 def render(
     scene: Scene | Name,
     sources: Names | None = None,
-    target: Names | Camera | None = None,
+    target: Targets | None = None,
     *,
     views: int | None = None,
     filler: FillerLike = FILLER,
@@ -39,7 +38,7 @@ def render(
     """Plan views of `scene`. Iterate the job for a `Result` per frame and view, or `save` it.
 
     `sources` are camera names; by default, the two around each target. `target` is a camera's name, a position such
-    as ``"cam3:cam5@0.25"``, a list of those, or a `Camera`. `views` asks for that many instead, evenly spaced from
+    as ``"cam3:cam5@0.25"``, a `Camera`, or a list of those. `views` asks for that many instead, evenly spaced from
     the first source to the last, or along a `target` such as ``"cam3:cam5"``. `frames` is a slice or a range.
     Where a target has pictures of its own, results are scored against them.
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -13,27 +13,34 @@ from dibr_engine.pipeline import Target
 
 MAX_VIEWS = 1000
 Names = str | Sequence[str]
+Targets = str | Camera | Sequence[str | Camera]
 
 
-def plan(scene: Scene, sources: Names | None, target: Names | Camera | None, views: int | None) -> list[Target]:
+def plan(scene: Scene, sources: Names | None, target: Targets | None, views: int | None) -> list[Target]:
     with about(scene.path):
         chosen = None if sources is None else _sources(scene, _split(sources))
         cameras = _named(scene, target) if views is None else _evenly_spaced(scene, target, chosen, views)
         return [Target(name, camera, chosen or _nearest(scene, name, camera)) for name, camera in cameras.items()]
 
 
-def _split(names: Names) -> list[str]:
-    return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else list(names)
+def _split(items: Targets) -> list[str | Camera]:
+    if isinstance(items, str):
+        return [name.strip() for name in items.split(",") if name.strip()]
+    return list(items) if isinstance(items, Iterable) else [items]
 
 
-def _known(scene: Scene, name: str) -> str:
+def _known(scene: Scene, name: object) -> str:
+    if not isinstance(name, str):
+        raise DibrError(
+            f"expected a camera's name, not {type(name).__name__}; the scene has {', '.join(scene.cameras)}"
+        )
     matches = [known for known in scene.cameras if known.lower() == name.strip().lower()]
     if name not in scene.cameras and len(matches) != 1:
         raise DibrError(f"unknown camera {name!r}; the scene has {', '.join(scene.cameras)}")
     return name if name in scene.cameras else matches[0]
 
 
-def _sources(scene: Scene, names: Sequence[str]) -> tuple[str, ...]:
+def _sources(scene: Scene, names: Sequence[object]) -> tuple[str, ...]:
     sources = tuple(dict.fromkeys(_known(scene, name) for name in names))
     lacking = [name for name in sources if name not in scene.sources]
     if lacking or not sources:
@@ -42,16 +49,18 @@ def _sources(scene: Scene, names: Sequence[str]) -> tuple[str, ...]:
     return sources
 
 
-def _named(scene: Scene, target: Names | Camera | None) -> dict[str, Camera]:
+def _named(scene: Scene, target: Targets | None) -> dict[str, Camera]:
     if isinstance(target, Camera):
         return {"virtual": target}
-    if not (texts := _split(target or ())):
+    if target is None or not (items := _split(target)):
         raise DibrError("name a target with --to, or ask for --views N")
-    return dict(_position(scene, text) for text in texts)
+    return dict(
+        (f"virtual{i}", item) if isinstance(item, Camera) else _position(scene, item) for i, item in enumerate(items)
+    )
 
 
-def _position(scene: Scene, text: str) -> tuple[str, Camera]:
-    if ":" not in text:
+def _position(scene: Scene, text: object) -> tuple[str, Camera]:
+    if not isinstance(text, str) or ":" not in text:
         name = _known(scene, text)
         return name, scene.cameras[name]
     pair, _, share = text.partition("@")
@@ -72,7 +81,7 @@ def _between(first: Camera, last: Camera, fraction: float) -> Camera:
     return first if abs(fraction) < 1e-9 else first.toward(last, fraction)
 
 
-def _evenly_spaced(scene: Scene, target: Names | Camera | None, sources: Names | None, count: int) -> dict[str, Camera]:
+def _evenly_spaced(scene: Scene, target: Targets | None, sources: Names | None, count: int) -> dict[str, Camera]:
     """Along the path through the cameras that `target` names, or else through the sources, both ends included."""
     if not 2 <= count <= MAX_VIEWS:
         raise DibrError(f"the number of views must be from 2 to {MAX_VIEWS}, not {count}")

@@ -111,6 +111,14 @@ def test_depth_video_keeps_its_range(tmp_path, name, tag, far, near):
     assert next(job).inverse_depth[[0, 20], 50] == pytest.approx([0.1, 1])
 
 
+@pytest.mark.parametrize("invalid", [np.nan, np.inf, -1])
+def test_an_invalid_value_that_the_outputs_cannot_hold(tmp_path, invalid):
+    job = stereo(*film(tmp_path, 1), invalid=invalid, filler="none", strength=8, layout="left")
+    job.save(tmp_path / "out.png", depth_out=tmp_path / "d.png", report=tmp_path / "r.jsonl")
+    assert json.loads((tmp_path / "r.jsonl").read_text().splitlines()[0])["invalid"] in (None, -1)
+    assert set(read_gray(tmp_path / "d.png")[next(job).eyes["left"].view.depth_holes]) == {0}
+
+
 def test_each_view_gets_its_own_file(demo, tmp_path):
     with pytest.raises(DibrError, match=r"needs \{view\}"):
         render(demo, views=3).save(tmp_path / "out.mp4")

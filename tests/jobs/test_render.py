@@ -27,6 +27,12 @@ def test_a_camera_that_is_closer_turned_and_of_another_size(demo):
     assert np.median(np.abs(result.inverse_depth / inverse_depth - 1)) < 1e-3
 
 
+def test_a_list_of_cameras_and_names(demo):
+    targets = [pinhole((64, 36), 60), "cam1", pinhole((32, 18), 30)]
+    results = render(demo, "cam0", targets, frames=slice(1))
+    assert {r.target: r.view.size for r in results} == {"virtual0": (64, 36), "cam1": (512, 288), "virtual2": (32, 18)}
+
+
 def test_a_position_between_two(demo):
     result = next(render(demo, target="cam0:cam2@0.25"))
     assert psnr(result.rgb, photograph(pinhole((512, 288), 500, (-0.1, 0, 0)), 0)[0]) > 40
@@ -81,6 +87,11 @@ def test_the_truth_is_read_only_for_a_report(demo, tmp_path):
         ({"views": 1}, "from 2"),
         ({"views": 3, "sources": "cam0"}, "two cameras"),
         ({"target": "cam1", "frames": slice(4, 9)}, "has 4 frames"),
+        ({"target": "cam1", "frames": (0, 3)}, r"such as slice\(0, 3\), not \(0, 3\)"),
+        ({"target": "cam1", "frames": "0:3"}, "not '0:3'"),
+        ({"target": "cam1", "frames": slice(0, 2.5)}, "whole numbers"),
+        ({"target": 1}, "camera's name, not int"),
+        ({"target": "cam1", "sources": [pinhole((9, 9))]}, "camera's name, not Camera"),
         ({"target": "cam1", "workers": 0}, "workers"),
         ({"target": "cam1", "fps": "1/0"}, "frame rate"),
         ({"target": "cam1", "warp": "fancy"}, "full, plain"),
