@@ -22,8 +22,10 @@ def dibr() -> None:
 
 
 def main() -> None:
-    # Being asked to terminate unwinds like Ctrl-C, which removes the unfinished files.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in signal.Signals:
+        # nohup has SIGHUP ignored, and so it stays.
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _interrupt)
     # OpenCV would print its own lines about a file beside our one.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     reuse_freed_memory()
@@ -40,6 +42,12 @@ def main() -> None:
         _fail(str(error), 1)
     except MemoryError:
         _fail("out of memory; fewer --workers need less", 1)
+
+
+def _interrupt(number: int, _frame: object) -> NoReturn:
+    """Unwind like Ctrl-C, which removes the unfinished files."""
+    signal.signal(number, signal.SIG_IGN)  # A closing terminal and its shell each send one.
+    raise KeyboardInterrupt
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -8,7 +8,8 @@ from dibr_engine.errors import DibrError
 
 PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
 FLOAT_ENDINGS = (".npy", ".pfm", ".exr")
-_NUMBER = re.compile(r"%(?:0(\d{1,2}))?d")
+# A number, or an escaped percent sign. The %d of 50%darker.png starts a word, and is no number.
+_FIELD = re.compile(r"%(?:0(\d{1,2})d|d(?![^\W\d_])|%)")
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,14 @@ class Pattern:
     @classmethod
     def parse(cls, path: Path) -> "Pattern | None":
         """None for a plain name."""
-        match = _NUMBER.search(path.name)
-        if match is None:
+        numbers = [match for match in _FIELD.finditer(path.name) if match[0] != "%%"]
+        if not numbers:
             return None
-        if _NUMBER.search(path.name, match.end()):
+        match, *others = numbers
+        if others:
             raise DibrError(f"{path}: a name can hold only one frame number")
-        return cls(path.parent, path.name[: match.start()], int(match[1] or 1), path.name[match.end() :])
+        before, after = (part.replace("%%", "%") for part in (path.name[: match.start()], path.name[match.end() :]))
+        return cls(path.parent, before, int(match[1] or 1), after)
 
     def name(self, number: int) -> str:
         return f"{self.before}{number:0{self.digits}}{self.after}"

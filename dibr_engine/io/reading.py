@@ -59,7 +59,7 @@ class Reader:
     """`inputs` paired frame by frame. The first sets the length and the times."""
 
     def __init__(self, inputs: Sequence[Clip], frames: Frames, rate: Fraction | None) -> None:
-        self.inputs, self._rate = inputs, rate
+        self.inputs, self._rate, self._wanted = inputs, rate, frames
         lead = inputs[0]
         self.frames = _select(lead, frames)
         for clip in inputs[1:]:
@@ -69,6 +69,11 @@ class Reader:
         self.playback = lead.playback or Playback(Fraction(PICTURE_RATE), Fraction(1, PICTURE_RATE))
         if rate:
             self.playback = replace(self.playback, rate=rate, time_base=1 / rate)
+
+    def require_all_used(self, clip: Clip) -> None:
+        """Refuse to leave out wanted frames of `clip` because the first input lacks them."""
+        if _select(clip, self._wanted) != self.frames:
+            raise _too_short(self.inputs[0], self.inputs[0].count(), clip)
 
     def read(self, truths: Sequence[Clip | None]) -> Iterator[Instant]:
         """The frames, each with those of `truths`, which may end earlier."""

@@ -72,6 +72,8 @@ class Staging:
         for file in taken:
             if file.is_dir():
                 raise DibrError(f"{file}: is a folder; name a file in it, or a pattern such as %03d.png")
+            if not file.is_file():
+                raise DibrError(f"{file}: is a pipe or a device, which is never replaced; send -o - to it")
             if _identity(file) in inputs:
                 raise DibrError(f"{file}: is an input, which is never replaced; choose another name")
         if not self._overwrite:

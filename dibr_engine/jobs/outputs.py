@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TextIO
 
 import numpy as np
 
@@ -46,6 +46,17 @@ class _Track:
 
 
 @dataclass(frozen=True)
+class _Report:
+    path: Path
+    targets: Sequence[str]
+    file: TextIO
+
+    def write(self, row: report.Row) -> None:
+        with about(self.path):
+            self.file.write(report.line(row))
+
+
+@dataclass(frozen=True)
 class Batch:
     """Results that are ready to be written, without their pictures."""
 
@@ -80,17 +91,28 @@ class Outputs:
             self._staging = self._stack.enter_context(Staging(inputs, job.frames, overwrite=overwrite))
             self._tracks = [
                 self._open_track(path, content, target)
-                for content, path in paths.items()
-                for target in (job.targets if VIEW in str(path) else [None])
+                for content, name in paths.items()
+                for path, target in self._expand(name)
             ]
-            self._reports = {path: self._staging.claim(path).open("w", encoding="utf-8") for path in reports}
-            for path, file in self._reports.items():
-                self._close_at_exit(path, file.close)
+            self._reports = [self._open_report(path, target) for name in reports for path, target in self._expand(name)]
             self._stack = self._stack.pop_all()
 
+    def _expand(self, name: Path) -> list[tuple[Path, str | None]]:
+        """The files that a name stands for, each with its one target or None."""
+        if VIEW not in str(name):
+            return [(name, None)]
+        # A camera's name must not lead out of the folder.
+        return [
+            (Path(str(name).replace(VIEW, re.sub(r"[^\w@+.-]|^\.", "_", target))), target)
+            for target in self._job.targets
+        ]
+
+    def _open_report(self, path: Path, target: str | None) -> _Report:
+        file = self._staging.claim(path).open("w", encoding="utf-8")
+        self._close_at_exit(path, file.close)
+        return _Report(path, self._job.targets if target is None else [target], file)
+
     def _open_track(self, path: Path, content: Content, target: str | None) -> _Track:
-        if target is not None:  # A camera's name must not lead out of the folder.
-            path = Path(str(path).replace(VIEW, re.sub(r"[^\w@+.-]|^\.", "_", target)))
         staged = path if path == STANDARD_OUTPUT else self._staging.claim(path)
         with about(path):
             writer = open_writer(staged, self._job.playback, 1 if target is None else len(self._job.targets))
@@ -113,8 +135,8 @@ class Outputs:
 
     def begin(self, settings: report.Row, filler: str) -> None:
         self._filler = filler
-        if self._reports:
-            self._report(report.header(settings))
+        for each in self._reports:
+            each.write(report.header(settings))
 
     def encode(self, group: Sequence[Result]) -> Batch:
         """Safe to call from several threads."""
@@ -132,19 +154,17 @@ class Outputs:
                 track.writer.write(batch.frame, batch.time, encoded)
         for target, metrics in batch.metrics.items():
             self._summary.add(target, metrics)
-            self._report(
-                {"frame": batch.frame, "time": float(batch.time), "view": target, "filler": self._filler, **metrics}
-            )
+            row = {"frame": batch.frame, "time": float(batch.time), "view": target, "filler": self._filler, **metrics}
+            for each in self._reports:
+                if target in each.targets:
+                    each.write(row)
         return len(batch.metrics)
 
     def end(self) -> dict[str, dict[str, float | None]]:
-        self._report({"type": "summary", "views": self._summary.views})
-        return self._summary.views
-
-    def _report(self, row: report.Row) -> None:
-        for path, file in self._reports.items():
-            with about(path):
-                file.write(report.line(row))
+        views = self._summary.views
+        for each in self._reports:
+            each.write({"type": "summary", "views": {target: views[target] for target in each.targets}})
+        return views
 
     def _image(self, track: _Track, results: Sequence[Result]) -> Picture | Gray:
         layout, views = self._job.layout or "left", [result.view for result in results]

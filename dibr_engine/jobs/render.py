@@ -67,6 +67,8 @@ class Render(Job[Result]):
         files = [scene.footage[name] for name in self._sources]
         clips = [open_clip(path) for footage in files for path in (footage.color, footage.depth) if path]
         self.reader, self.inputs = Reader(clips, frames, rate), scene.files
+        for color in clips[2::2]:  # The order of the sources must not decide the length.
+            self.reader.require_all_used(color)
         self.targets = [target.name for target in targets]
         self.settings = {"command": "render", "scene": scene.path, "sources": {t.name: t.sources for t in targets}}
 

@@ -86,7 +86,7 @@ class Stereo(Job[StereoResult]):
         return self._rig.coding(first_frame(self.reader.inputs[1]).gray())
 
     def _requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
-        clip = self._truth if truth else None
+        clip = self._truth  # Whoever names a truth asks for scores.
         extent, before = DepthRange(0, 0), Fraction(0)
         for instant, view, own in workers.map(self._load, self.reader.read([clip])):
             if own.span:

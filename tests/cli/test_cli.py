@@ -49,6 +49,12 @@ def test_each_view_s_holes_are_printed_and_one_that_saw_nothing_says_so(demo, tm
     assert "holes 100.0%; SAW NOTHING of its sources in 2 of 2 frames" in far
 
 
+def test_a_truth_is_scored_without_a_report(tmp_path):
+    color, depth = film(tmp_path)
+    done = run_dibr("stereo", color, depth, "--strength", 0, "--truth", color, "-o", tmp_path / "o.y4m", text=True)
+    assert "right: Y-PSNR 100.00 dB" in done.stderr
+
+
 def test_standard_output_holds_only_the_video(tmp_path):
     (tmp_path / "out.y4m").write_bytes(run_dibr("stereo", *film(tmp_path), "--layout", "TB", "-o", "-").stdout)
     assert [(frame.width, frame.height) for frame in read_video(tmp_path / "out.y4m")] == [(100, 80)] * 5
@@ -65,6 +71,7 @@ def test_standard_output_holds_only_the_video(tmp_path):
         ("stereo color.mkv depth.mkv --frames 3", "not a range"),
         ("stereo color.mkv depth.mkv --strenght 3", "--strength"),
         ("stereo color.mkv depth.mkv --layout round", "half-sbs"),
+        ("render quoted.toml --to cam1", "quoted.toml: version must be a number without quotes"),
         ("render . --to cam1", "not a scene"),
         ("render DEMO --to cam7", "unknown camera 'cam7'"),
     ],
@@ -72,6 +79,7 @@ def test_standard_output_holds_only_the_video(tmp_path):
 def test_a_mistake_is_one_line(demo, tmp_path, words, cause):
     film(tmp_path, 5, depth_count=3)
     (tmp_path / "cut.png").write_bytes((demo / "cam0/color-000.png").read_bytes()[:5000])
+    (tmp_path / "quoted.toml").write_text('version = "1"')
     (tmp_path / "junk.mp4").write_text("junk")
     done = run_dibr(
         *[demo if word == "DEMO" else word for word in words.split()], "-o", "out.mkv", cwd=tmp_path, text=True
@@ -82,7 +90,7 @@ def test_a_mistake_is_one_line(demo, tmp_path, words, cause):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
-@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "closed pipe"])
+@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGHUP", "closed pipe"])
 def test_a_stopped_run_leaves_nothing(tmp_path, how):
     color, depth = film(tmp_path, 100)
     command = [
@@ -97,7 +105,7 @@ def test_a_stopped_run_leaves_nothing(tmp_path, how):
         "--holes",
         tmp_path / "holes.mkv",
     ]
-    reset = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    reset = {"preexec_fn": lambda: [signal.signal(number, signal.SIG_DFL) for number in (signal.SIGINT, signal.SIGHUP)]}
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **reset) as process:
         process.stdout.read(30000)  # The rest does not fit the pipe, so the run is still going.
         if how == "closed pipe":
@@ -108,6 +116,16 @@ def test_a_stopped_run_leaves_nothing(tmp_path, how):
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode != 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["color.mkv", "depth.mkv"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_a_run_under_nohup_outlives_its_terminal(tmp_path):
+    command = ["nohup", sys.executable, "-m", "dibr_engine", "stereo", *film(tmp_path, 100), "-o", "-"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        process.stdout.read(30000)
+        process.send_signal(signal.SIGHUP)
+        process.stdout.read()
+    assert process.returncode == 0
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")

@@ -26,6 +26,17 @@ def test_patterns_and_folders_are_read_in_the_order_of_their_numbers(tmp_path):
     assert values(pattern) == values(tmp_path) == [8, 9, 10, 11]
 
 
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [("50%darker.png", "50%darker.png"), ("50%%d_%d.png", "50%d_0.png"), ("%%%02dx%%.png", "%00x%.png")],
+)
+def test_percent_signs_in_names(tmp_path, name, written):
+    picture = numbered(tmp_path, "%d.png", [7])
+    stereo(picture, picture).save(tmp_path / "out" / name)
+    assert [path.name for path in (tmp_path / "out").iterdir()] == [written]
+    assert values(tmp_path / "out" / name) == [7]
+
+
 def test_a_gap_names_the_missing_file(tmp_path):
     with pytest.raises(DibrError, match=r"002\.png: missing"):
         values(numbered(tmp_path, "%03d.png", [0, 1, 3]))

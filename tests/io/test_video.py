@@ -120,7 +120,7 @@ def oriented(path, rgb, degrees=0, mirror=False, aspect=1):
     with av.open(str(path), "w") as file:
         stream = file.add_stream("png", 25, width=rgb.shape[1], height=rgb.shape[0], pix_fmt="rgb24")
         stream.set_display_rotation(degrees, hflip=mirror)
-        stream.sample_aspect_ratio = stream.cctx.sample_aspect_ratio = Fraction(aspect)
+        stream.cctx.sample_aspect_ratio = Fraction(aspect)
         file.mux([*stream.encode(av.VideoFrame.from_ndarray(rgb)), *stream.encode()])
     return path
 

@@ -119,6 +119,21 @@ def test_an_invalid_value_that_the_outputs_cannot_hold(tmp_path, invalid):
     assert set(read_gray(tmp_path / "d.png")[next(job).eyes["left"].view.depth_holes]) == {0}
 
 
+def test_each_view_can_have_its_own_report(tmp_path):
+    stereo(*film(tmp_path, 2)).save(tmp_path / "out.y4m", report=tmp_path / "{view}.jsonl")
+    for eye in ("left", "right"):
+        header, *rows, summary = map(json.loads, (tmp_path / f"{eye}.jsonl").read_text().splitlines())
+        assert (header["type"], [row["view"] for row in rows], list(summary["views"])) == ("header", [eye] * 2, [eye])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a named pipe")
+def test_a_named_pipe_is_never_replaced(tmp_path):
+    os.mkfifo(tmp_path / "out.y4m")
+    with pytest.raises(DibrError, match=r"out\.y4m: is a pipe"):
+        stereo(*film(tmp_path)).save(tmp_path / "out.y4m", overwrite=True)
+    assert (tmp_path / "out.y4m").is_fifo()
+
+
 def test_each_view_gets_its_own_file(demo, tmp_path):
     with pytest.raises(DibrError, match=r"needs \{view\}"):
         render(demo, views=3).save(tmp_path / "out.mp4")

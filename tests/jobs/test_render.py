@@ -68,6 +68,16 @@ def test_a_dropped_job_releases_its_threads_at_once(demo):
     assert not set(threading.enumerate()) - before
 
 
+@pytest.mark.parametrize("sources", ["cam0,cam2", "cam2,cam0"])
+def test_a_short_source_is_refused_wherever_it_stands(demo, tmp_path, sources):
+    scene = shutil.copytree(demo, tmp_path / "scene")
+    for path in scene.glob("cam0/*-003.png"):
+        path.unlink()
+    with pytest.raises(DibrError, match=r"cam0.*has 3 frames, fewer than the 4 of .*cam2.*--frames 0:3"):
+        render(scene, sources, "cam1")
+    assert render(scene, sources, "cam1", frames=slice(3)).frames == range(3)
+
+
 def test_the_truth_is_read_only_for_a_report(demo, tmp_path):
     scene = shutil.copytree(demo, tmp_path / "scene")
     (scene / "cam1/color-000.png").write_bytes(b"spoilt")

@@ -88,8 +88,11 @@ def read(path: Path) -> Scene:
 
 
 def _validate(document: dict[str, object]) -> _File:
-    if document.get("version", FORMAT_VERSION) != FORMAT_VERSION:
-        raise DibrError(f"is in format version {document['version']!r}, and this dibr-engine reads {FORMAT_VERSION}")
+    version = document.get("version", FORMAT_VERSION)
+    if isinstance(version, str):
+        raise DibrError(f"version must be a number without quotes, as in version = {FORMAT_VERSION}")
+    if version != FORMAT_VERSION:
+        raise DibrError(f"is in format version {version}, and this dibr-engine reads {FORMAT_VERSION}")
     try:
         return _File.model_validate(document)
     except ValidationError as error:
