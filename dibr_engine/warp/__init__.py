@@ -12,6 +12,7 @@ from dibr_engine.view import View
 from dibr_engine.warp.blend import blend, proximity
 from dibr_engine.warp.general import fetch_color, warp_depth
 from dibr_engine.warp.geometry import EMPTY, ZERO, Baseline
+from dibr_engine.warp.ghosts import fade_ghosts
 from dibr_engine.warp.rows import warp_rows
 from dibr_engine.warp.sampling import PAD
 from dibr_engine.warp.surface import GROW_PIXELS, TEAR_PIXELS
@@ -20,7 +21,7 @@ from dibr_engine.warp.surface import GROW_PIXELS, TEAR_PIXELS
 def warp(sources: Sequence[View], camera: Camera, *, plain: bool = False) -> View:
     """What `camera` sees of `sources`, in new arrays and in the first source's colour space. Holes are black.
 
-    Source pixels without depth are left out. `plain` turns off foreground growth and the corrections in blending.
+    Source pixels without depth are left out. `plain` turns off the care at silhouettes and in blending.
     """
     space = sources[0].space
     baselines = [Baseline.between(source.camera, camera) for source in sources]
@@ -64,6 +65,8 @@ def warp_source(source: View, baseline: Baseline, color: Planes, depth: Depth, *
         fetch_color(
             np.pad(source.color, ((0, 0), (PAD, PAD), (PAD, PAD)), "edge"), depth, baseline.backward, peak, color
         )
+        if grow:
+            fade_ghosts(color, depth, tear, peak)
 
 
 @kernel

@@ -5,6 +5,7 @@ import numpy as np
 from dibr_engine.arrays import Array, Depth, Planes, Real
 from dibr_engine.compiled import helper, kernel
 from dibr_engine.warp.geometry import EMPTY, HALF, ONE, real
+from dibr_engine.warp.ghosts import fade_row_ghosts
 from dibr_engine.warp.sampling import PAD, TAPS, cubic_weights, gather_taps, locate, to_code, weigh
 from dibr_engine.warp.surface import OVERLAP, covered, edge_depth, grow_row
 
@@ -41,6 +42,8 @@ def warp_rows(
             out = out_color[channel, y]
             for x in range(width):
                 out[x] = to_code(weigh(taps, x, cubic_weights(fraction[x])), peak)
+        if grow < -EMPTY:
+            fade_row_ghosts(out_color, seen, y, tear, peak)
 
 
 @helper

@@ -9,7 +9,7 @@ from dibr_engine.warp import warp
 from dibr_engine.warp.dead_lines import without_dead_lines
 from dibr_engine.warp.finish import finish
 from dibr_engine.warp.sharpen import sharpen_edges
-from support import BLUE, box_scene, context, texture, view_of
+from support import BLUE, RED, box_scene, context, texture, view_of
 
 
 def test_finishing_touches_silhouettes_and_nothing_else():
@@ -60,3 +60,13 @@ def test_dead_lines_are_found_and_ordinary_edges_are_not():
     expected = np.zeros((80, 90), bool)
     expected[:, -2:] = expected[0] = True
     assert np.array_equal(without_dead_lines(view_of(rgb, 1)).depth_holes, expected)
+
+
+def test_an_occluder_that_is_wider_than_its_depth_leaves_no_outline_behind():
+    rgb, depth = box_scene()
+    rgb[10:30, 60:62] = RED  # Growth takes the first of these columns along, and the second stays on the wall.
+    view = warp([view_of(rgb, depth)], Camera.frontal((100, 40), x=1))
+    assert view.holes[20, 58] and not view.holes[20, 59]
+    assert np.abs(view.rgb[20, 59:70].astype(int) - BLUE).max() <= 5
+    plain = warp([view_of(rgb, depth)], Camera.frontal((100, 40), x=1), plain=True)
+    assert tuple(plain.rgb[20, 59]) == RED

@@ -1,0 +1,64 @@
+"""Where a depth edge misses the colour's by more than the foreground grows, an outline of the occluder stays behind.
+
+It lies in the first background pixel beside a disocclusion, and stands out from the two that follow it in the row.
+"""
+
+import numpy as np
+
+from dibr_engine.arrays import Array, Depth, Planes, Real
+from dibr_engine.compiled import helper, kernel
+from dibr_engine.warp.geometry import EMPTY, HALF, ZERO
+
+# That pixel may differ from the next by TEXTURE times the following step, plus NOISE. Steps are sums over the channels,
+# as shares of the peak.
+TEXTURE, NOISE = np.float32(1.5), np.float32(0.03)
+BLOCK = 64  # Pixels that are tested for a hole at once.
+
+
+@helper
+def _fade(color: Planes, depth: Array, y: int, x: int, dx: int, tear: Real, peak: Real) -> None:
+    if not 0 <= x + 2 * dx < len(depth) or max(abs(depth[x + dx] - depth[x]), abs(depth[x + 2 * dx] - depth[x])) > tear:
+        return
+    step = following = ZERO
+    for channel in range(3):
+        inner = np.float32(color[channel, y, x + dx])
+        step += abs(np.float32(color[channel, y, x]) - inner)
+        following += abs(np.float32(color[channel, y, x + 2 * dx]) - inner)
+    allowed = TEXTURE * following + NOISE * peak
+    if step > allowed:
+        for channel in range(3):
+            inner = np.float32(color[channel, y, x + dx])
+            color[channel, y, x] = inner + (np.float32(color[channel, y, x]) - inner) * allowed / step + HALF
+
+
+@helper
+def _next_hole(depth: Array, x: int) -> int:
+    while x + BLOCK <= len(depth):
+        block, found = depth[x : x + BLOCK], False
+        for i in range(BLOCK):
+            found |= block[i] <= EMPTY
+        if found:
+            break
+        x += BLOCK
+    while x < len(depth) and depth[x] > EMPTY:
+        x += 1
+    return x
+
+
+@helper
+def fade_row_ghosts(color: Planes, depth: Array, y: int, tear: Real, peak: Real) -> None:
+    """`depth` is that of row `y`, and EMPTY in its holes."""
+    end = 0
+    while end < len(depth):
+        start = end = _next_hole(depth, end)
+        while end < len(depth) and depth[end] <= EMPTY:
+            end += 1
+        if start > 0 and end < len(depth) and abs(depth[end] - depth[start - 1]) > tear:
+            x, dx = (end, 1) if depth[end] < depth[start - 1] else (start - 1, -1)
+            _fade(color, depth, y, x, dx, tear, peak)
+
+
+@kernel
+def fade_ghosts(color: Planes, depth: Depth, tear: Real, peak: Real) -> None:
+    for y in range(len(depth)):
+        fade_row_ghosts(color, depth[y], y, tear, peak)
