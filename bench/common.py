@@ -1,14 +1,16 @@
-"""What the benchmarks share: a clock, inputs of any size and length, and tables."""
+"""What the benchmarks share: a clock, inputs of any size and length, tables and figures."""
 
 import itertools
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import av
+import cv2
+import numpy as np
 
 DIBR = (sys.executable, "-m", "dibr_engine")
 
@@ -53,3 +55,15 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in itertools.chain([header, ["---"] * len(header)], rows):
         print("|", " | ".join(map(str, row)), "|", flush=True)
     print()
+
+
+def side_by_side(path: Path, rows: Sequence[Mapping[str, np.ndarray]], zoom: int) -> None:
+    """Write rows of 8-bit RGB pictures of one size, each under its caption."""
+
+    def captioned(caption: str, rgb: np.ndarray) -> np.ndarray:
+        large = np.pad(rgb.repeat(zoom, 0).repeat(zoom, 1), ((22, 2), (2, 2), (0, 0)), constant_values=255)
+        return cv2.putText(large, caption, (4, 16), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 0, 0), 1, cv2.LINE_AA)
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    sheet = np.vstack([np.hstack([captioned(*cell) for cell in row.items()]) for row in rows])
+    cv2.imwrite(str(path), sheet[..., ::-1])

@@ -61,7 +61,7 @@ def luma(rgb):
 
 
 def psnr(test, truth, mask=...):
-    return 10 * np.log10(255**2 / np.mean((luma(test) - luma(truth))[mask] ** 2))
+    return 10 * np.log10(255**2 / max(np.mean((luma(test) - luma(truth))[mask] ** 2), 1e-9))
 
 
 def read_rgb(path):

@@ -6,8 +6,8 @@ from dibr_engine import Mask, Real, helper
 from dibr_fillers.dictionary.canvas import Canvas, around
 
 ZERO, ONE = np.float32(0), np.float32(1)
-# The data term is 0 on flat ground, which would erase the other two.
-DATA_FLOOR = 0.01
+# The data term is 0 on flat ground, and the Z-distance term at the deepest step. Either would erase the other two.
+FLOOR = 0.01
 GRADIENT_RADIUS = 2
 
 
@@ -71,7 +71,7 @@ def data_term(canvas: Canvas, y: int, x: int) -> float:
 def z_distance_term(farthest: Real, nearest: Real, far_over_near: Real) -> float:
     """Equation (5) with (6) put in, for inverse depths from 0 to 1. With a ratio of 1, it is linear in those."""
     scale = (1 + farthest * (far_over_near - 1)) * (1 + nearest * (far_over_near - 1))
-    return max(1 - far_over_near * (nearest - farthest) / scale, 0)
+    return max(1 - far_over_near * (nearest - farthest) / scale, FLOOR)
 
 
 @helper
@@ -79,6 +79,4 @@ def patch_priority(canvas: Canvas, y: int, x: int) -> float:
     """Equation (1)."""
     background, farthest, nearest = survey(canvas, y, x)
     confidence = confidence_term(background, canvas.radius)
-    return (
-        confidence * max(data_term(canvas, y, x), DATA_FLOOR) * z_distance_term(farthest, nearest, canvas.far_over_near)
-    )
+    return confidence * max(data_term(canvas, y, x), FLOOR) * z_distance_term(farthest, nearest, canvas.far_over_near)

@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from dibr_engine import Array, helper, kernel
+from dibr_engine import Array, Real, helper, kernel
 from dibr_fillers.dictionary.atoms import Dictionary
 from dibr_fillers.dictionary.canvas import Canvas, around
 from dibr_fillers.dictionary.front import IDLE, Front, set_priority, update_front
-from dibr_fillers.dictionary.problem import Problem, Rules
+from dibr_fillers.dictionary.lasso import dot
+from dibr_fillers.dictionary.problem import USUAL_DISTANCE, Problem, Rules
+
+TRUE_REPEAT = 4  # An atom whose distance from the signal is this many times less than the signal's own contrast.
 
 
 @helper
@@ -29,13 +32,27 @@ def _combine(
 
 
 @helper
+def _trust(problem: Problem) -> Real:
+    """How many times the signal's range the patch may span. Above 1, the best atom is a true repeat of a pattern."""
+    likeness = np.float32(0)
+    for k in range(len(problem.scales)):
+        likeness = max(likeness, problem.scales[k] / USUAL_DISTANCE)
+    return max(np.sqrt(dot(problem.signal, problem.signal) / len(problem.signal)) * likeness / TRUE_REPEAT, 1)
+
+
+@helper
 def _clip(problem: Problem, keep_brightness: bool, channel: int, patch: Array) -> None:
-    low, high = np.float32(0), np.float32(1)
+    low, high = 0.0, 1.0
     if keep_brightness:
-        count, low, high = len(problem.signal) // len(problem.signal_means), high, low
+        count, mean, trust = (
+            len(problem.signal) // len(problem.signal_means),
+            problem.signal_means[channel],
+            _trust(problem),
+        )
+        below = above = np.float32(0)
         for i in range(channel * count, (channel + 1) * count):
-            value = problem.signal[i] + problem.signal_means[channel]
-            low, high = min(low, value), max(high, value)
+            below, above = min(below, problem.signal[i]), max(above, problem.signal[i])
+        low, high = max(mean + trust * below, low), min(mean + trust * above, high)
     for y in range(len(patch)):
         for x in range(len(patch)):
             patch[y, x] = min(max(patch[y, x], low), high)
