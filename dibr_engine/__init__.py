@@ -8,13 +8,15 @@ if TYPE_CHECKING:
     from dibr_engine.camera import Camera
     from dibr_engine.color import ColorSpace
     from dibr_engine.compiled import helper, kernel, reduction
-    from dibr_engine.contract import Context, Filler, FillerOptions, FillerSpec, hookimpl
-    from dibr_engine.errors import DibrError, FillerError
+    from dibr_engine.contract import Context, Filler, FillerOptions, FillerSpec, Share, hookimpl
+    from dibr_engine.errors import DibrError, FillerError, about
     from dibr_engine.io.scenes import open_scene
     from dibr_engine.jobs.render import render
-    from dibr_engine.jobs.result import Result, StereoResult
+    from dibr_engine.jobs.repair import repair
+    from dibr_engine.jobs.result import RepairResult, Result, StereoResult
     from dibr_engine.jobs.stereo import stereo
-    from dibr_engine.jobs.stills import fill, stereo_pair
+    from dibr_engine.jobs.stills import fill, repair_depth, stereo_pair
+    from dibr_engine.threads import Workers
     from dibr_engine.view import Frame, Picture, View
     from dibr_engine.warp.behind import look_behind
 
@@ -23,13 +25,15 @@ _MODULES = {
     "camera": ("Camera",),
     "color": ("ColorSpace",),
     "compiled": ("helper", "kernel", "reduction"),
-    "contract": ("Context", "Filler", "FillerOptions", "FillerSpec", "hookimpl"),
-    "errors": ("DibrError", "FillerError"),
+    "contract": ("Context", "Filler", "FillerOptions", "FillerSpec", "Share", "hookimpl"),
+    "errors": ("DibrError", "FillerError", "about"),
     "io.scenes": ("open_scene",),
     "jobs.render": ("render",),
-    "jobs.result": ("Result", "StereoResult"),
+    "jobs.result": ("RepairResult", "Result", "StereoResult"),
+    "jobs.repair": ("repair",),
     "jobs.stereo": ("stereo",),
-    "jobs.stills": ("fill", "stereo_pair"),
+    "jobs.stills": ("fill", "repair_depth", "stereo_pair"),
+    "threads": ("Workers",),
     "view": ("Frame", "Picture", "View"),
     "warp.behind": ("look_behind",),
 }
@@ -50,9 +54,13 @@ __all__ = [
     "Picture",
     "Planes",
     "Real",
+    "RepairResult",
     "Result",
+    "Share",
     "StereoResult",
     "View",
+    "Workers",
+    "about",
     "fill",
     "helper",
     "hookimpl",
@@ -61,6 +69,8 @@ __all__ = [
     "open_scene",
     "reduction",
     "render",
+    "repair",
+    "repair_depth",
     "stereo",
     "stereo_pair",
 ]

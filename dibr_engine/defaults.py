@@ -1,8 +1,10 @@
 """Defaults and choices that the command line and the Python calls share. Nothing heavy may be imported here."""
 
-from typing import Literal
+from typing import Final, Literal
 
 FILLER = "background"
+DEPTH_FILLER = "colorization"
+EDGES: Final = "sharp"
 STRENGTH = 2.0
 CONVERGENCE = 0.5
 PICTURE_RATE = 25  # Frames a second, for pictures that come without a rate.
@@ -10,4 +12,5 @@ PICTURE_RATE = 25  # Frames a second, for pictures that come without a rate.
 Warp = Literal["full", "plain"]
 Eye = Literal["left", "right"]
 Layout = Literal["sbs", "half-sbs", "tb", "half-tb", "left", "right"]
+Edges = Literal["sharp", "mean"]
 DepthKind = Literal["inverse", "metric", "reversed"]

@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from dibr_engine.arrays import Mask
+from dibr_engine.arrays import Array, Mask
 from dibr_engine.camera import Camera
 from dibr_engine.contract import Context, Share
 from dibr_engine.filling import Chain
@@ -19,6 +19,9 @@ from dibr_engine.threads import Workers
 from dibr_engine.view import Frame, Picture, View
 from dibr_engine.warp import shortest_baseline, warp
 from dibr_engine.warp.finish import finish
+
+# Without cameras, the range of depth is taken to be this many pixels of parallax, as in a usual stereo pair.
+_ASSUMED_PARALLAX = 32
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Target:
     camera: Camera
     sources: tuple[str, ...]
     truth: Callable[[], Picture] | None = None  # Passed through for scoring; the pipeline never calls it.
+    depth_step: float | None = None  # Only for a view whose depth is to be repaired, where no parallax tells it.
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,11 @@ class _Warped:
     shot: int
 
 
+def assumed_depth_step(known: Array) -> float:
+    """One pixel of parallax for inverse depths that come without cameras."""
+    return (float(np.ptp(known)) if known.size else 0) / _ASSUMED_PARALLAX or 1
+
+
 def synthesize(requests: Iterable[Request], chain: Chain, workers: Workers, *, plain: bool) -> Iterator[Synthesis]:
     """Each target of each frame, in order. The pictures do not depend on the number of workers."""
     tasks = _tasks(requests, chain.lookahead)
@@ -87,9 +96,10 @@ def _warp(task: _Task, plain: bool, share: Share) -> _Warped:
     view = warp(sources, target.camera, plain=plain)
     baseline = shortest_baseline(sources, target.camera)
     rng = np.random.default_rng([frame.number, zlib.crc32(target.name.encode())])
-    step = float(baseline.depth_step(1))
+    step = target.depth_step or float(baseline.depth_step(1))
     context = Context(frame.number, target.name, sources, task.ahead, rng, step, baseline.vertical, frame.metric, share)
-    synthesis = Synthesis(frame.number, frame.time, target, view, view.holes.copy(), time.perf_counter() - start)
+    holes = (view.depth_holes if target.depth_step else view.holes).copy()
+    synthesis = Synthesis(frame.number, frame.time, target, view, holes, time.perf_counter() - start)
     return _Warped(synthesis, context, frame.shot)
 
 

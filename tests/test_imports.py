@@ -11,7 +11,7 @@ LAYERS = [
     {"arrays", "camera", "color", "compiled", "defaults", "depth", "errors", "layout", "threads", "view"},
     {"contract"},
     {"io", "quality", "registry", "warp"},
-    {"filling", "pipeline", "stereo_rig"},
+    {"filling", "pipeline", "sensor", "stereo_rig"},
     {"jobs"},
     {"cli", "__init__", "__main__"},
 ]

@@ -10,15 +10,21 @@ import click
 from dibr_engine.cli.demo import demo
 from dibr_engine.cli.fillers import fillers
 from dibr_engine.cli.memory import reuse_freed_memory
+from dibr_engine.cli.plugins import GroupWithPlugins
 from dibr_engine.cli.render import render
+from dibr_engine.cli.repair import repair
 from dibr_engine.cli.stereo import stereo
 from dibr_engine.errors import DibrError
 
 
-@click.group(commands=[render, stereo, fillers, demo], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=GroupWithPlugins,
+    commands=[render, stereo, repair, fillers, demo],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="dibr-engine")
 def dibr() -> None:
-    """Virtual views and stereo pairs from video plus depth."""
+    """Virtual views, stereo pairs and repaired depth from video plus depth."""
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
-"""The options that `render` and `stereo` share."""
+"""The options that several commands share."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, get_args
 
@@ -7,7 +8,7 @@ import click
 
 from dibr_engine import defaults
 
-Command = Callable[..., Any]
+Decorator = Callable[[Any], Any]
 # The options that go to a job's `save`. The others make the job.
 SAVE_OPTIONS = ("output", "holes", "depth_out", "report", "overwrite")
 
@@ -26,7 +27,28 @@ def _frames(_context: click.Context, _parameter: click.Parameter, text: str | No
     return slice(start, stop)
 
 
-_OPTIONS = [
+def _together(*options: Decorator) -> Decorator:
+    return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+def filler_option(default: str) -> Decorator:
+    return click.option(
+        "--filler",
+        default=default,
+        show_default=True,
+        metavar="NAME[:key=value,...]",
+        help="One from `dibr fillers`. With a+b, b fills what a leaves.",
+    )
+
+
+run_options = _together(
+    click.option("--report", metavar="PATH.jsonl", multiple=True, help="Write figures for each frame and view."),
+    click.option("--overwrite", is_flag=True, help="Replace finished files. An input is never replaced."),
+    click.option("--frames", metavar="A:B", callback=_frames, help="From frame A up to, but not including, B."),
+    click.option("--fps", metavar="RATE", help="The frame rate, such as 25 or 30000/1001.  [default: the input's]"),
+    click.option("--workers", type=int, metavar="N", help="Threads to render on.  [default: one per core]"),
+)
+job_options = _together(
     click.option(
         "-o",
         "--output",
@@ -41,15 +63,7 @@ _OPTIONS = [
         metavar="PATH",
         help="Also write the depth in the input's encoding, or as float inverse depth to .npy, .pfm or .exr.",
     ),
-    click.option("--report", metavar="PATH.jsonl", multiple=True, help="Write figures for each frame and view."),
-    click.option("--overwrite", is_flag=True, help="Replace finished files. An input is never replaced."),
-    click.option(
-        "--filler",
-        default=defaults.FILLER,
-        show_default=True,
-        metavar="NAME[:key=value,...]",
-        help="One from `dibr fillers`. With a+b, b fills what a leaves.",
-    ),
+    filler_option(defaults.FILLER),
     click.option(
         "--warp",
         type=choice(defaults.Warp),
@@ -57,13 +71,5 @@ _OPTIONS = [
         show_default=True,
         help="plain is the textbook warp, with no foreground growth and no finishing.",
     ),
-    click.option("--frames", metavar="A:B", callback=_frames, help="From frame A up to, but not including, B."),
-    click.option("--fps", metavar="RATE", help="The frame rate, such as 25 or 30000/1001.  [default: the input's]"),
-    click.option("--workers", type=int, metavar="N", help="Threads to render on.  [default: one per core]"),
-]
-
-
-def job_options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+    run_options,
+)

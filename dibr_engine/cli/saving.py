@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from dibr_engine.jobs.job import Job
+    from dibr_engine.jobs.repair import Repair
+    from dibr_engine.jobs.views import ViewJob
 
 
-def save(job: "Job[Any]", output: str, **options: Any) -> None:
+def save(job: "ViewJob[Any] | Repair", output: str, **options: Any) -> None:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -36,8 +37,14 @@ def save(job: "Job[Any]", output: str, **options: Any) -> None:
 
 
 def _describe(figures: Mapping[str, float | None]) -> str:
-    forms = {"psnr_y": "Y-PSNR {:.2f} dB", "ssim": "SSIM {:.4f}", "hole_fraction": "holes {:.1%}"}
-    text = ", ".join(form.format(figures[key]) for key, form in forms.items() if figures[key] is not None)
+    forms = {
+        "psnr_y": "Y-PSNR {:.2f} dB",
+        "ssim": "SSIM {:.4f}",
+        "depth_rmse": "RMSE {:.4g}",
+        "bad_pixels": "bad pixels {:.1%}",
+        "hole_fraction": "holes {:.1%}",
+    }
+    text = ", ".join(form.format(figures[key]) for key, form in forms.items() if figures.get(key) is not None)
     if blind := figures["all_hole_frames"]:
         text += (
             f"; SAW NOTHING of its sources in {blind} of {figures['frames']} frames: check the cameras and the depth"

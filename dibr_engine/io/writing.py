@@ -16,7 +16,7 @@ from dibr_engine.io.names import FLOAT_ENDINGS, PICTURE_ENDINGS, Pattern
 from dibr_engine.io.raw_writer import RawWriter, Y4mWriter
 from dibr_engine.view import Gray, Picture
 
-Content = Literal["color", "holes", "depth"]
+Content = Literal["color", "holes", "depth", "map"]
 STANDARD_OUTPUT = Path("-")
 _RAW_ENDINGS, _CONTAINER_ENDINGS = (".y4m", ".yuv"), (".mkv", ".mp4", ".mov")
 _DEEP_ENDINGS = (".png", ".tif", ".tiff", ".pgm", ".ppm")  # They hold 16 bits.
@@ -25,6 +25,7 @@ _ENDINGS: dict[Content, tuple[str, ...]] = {
     "color": (*_CONTAINER_ENDINGS, *_RAW_ENDINGS, *(ending for ending in PICTURE_ENDINGS if ending != ".pgm")),
     "holes": (*_LOSSLESS_GRAY, ".mp4", ".mov", ".bmp"),
     "depth": (*_LOSSLESS_GRAY, *FLOAT_ENDINGS),
+    "map": (*FLOAT_ENDINGS, ".tif", ".tiff"),
 }
 
 
@@ -39,11 +40,13 @@ class Writer(Protocol):
 
 def require_writable(path: Path, content: Content, frames: int) -> None:
     """Refuse a name that cannot hold `frames` frames of `content`."""
-    if path == STANDARD_OUTPUT:
+    if path == STANDARD_OUTPUT and content != "map":
         return
     ending, pattern = path.suffix.lower(), Pattern.parse(path)
     if ending not in _ENDINGS[content]:
-        what = {"color": "a view", "holes": "a mask without loss", "depth": "depth without loss"}[content]
+        what = {"color": "a view", "holes": "a mask without loss", "depth": "depth without loss", "map": "floats"}[
+            content
+        ]
         raise DibrError(f"{path}: to write {what}, end the name in {' '.join(_ENDINGS[content])}")
     is_video = ending in _RAW_ENDINGS + _CONTAINER_ENDINGS
     if is_video and pattern:
@@ -84,6 +87,8 @@ class PictureWriter:
         if self._ending == ".npy":
             np.save(buffer := io.BytesIO(), array)
             return buffer.getvalue()
+        if self._ending in FLOAT_ENDINGS:
+            array = array.astype(np.float32, copy=False)
         if self._ending == ".exr":
             from dibr_engine.io.video_writer import encode_exr
 

@@ -3,28 +3,32 @@
 import copy
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from os import PathLike
 from pathlib import Path
 from typing import Any, Generic, TypeVar, get_args
 
 from dibr_engine.defaults import Layout, Warp
-from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import DibrError, require_choice
 from dibr_engine.filling import Chain, FillerLike
 from dibr_engine.io.clip import Clip, Stored
 from dibr_engine.io.reading import Reader
 from dibr_engine.io.writing import Content
-from dibr_engine.jobs.outputs import Destination, Outputs
+from dibr_engine.jobs.outputs import Destination, ImageMaker, Outputs
 from dibr_engine.jobs.result import Result
-from dibr_engine.pipeline import Request, synthesize
+from dibr_engine.pipeline import Request, Synthesis, synthesize
 from dibr_engine.threads import Workers
 from dibr_engine.view import Picture
 
 Yielded = TypeVar("Yielded")
 Done = TypeVar("Done")
 Name = str | PathLike[str]
+Figures = dict[str, dict[str, float | None]]  # By view.
+
+
+def ignore_progress(frames: float) -> None:
+    pass
 
 
 class Job(ABC, Generic[Yielded]):
@@ -46,9 +50,8 @@ class Job(ABC, Generic[Yielded]):
     def _requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
         """The frames, ready to warp, with their targets. The truth is not read unless it is asked for."""
 
-    @abstractmethod
-    def _coding(self) -> DepthCoding:
-        """The input's, in which depth is written."""
+    def _result(self, synthesis: Synthesis) -> Result:
+        return Result.scored(synthesis)
 
     @abstractmethod
     def _present(self, group: Sequence[Result]) -> Yielded: ...
@@ -74,21 +77,14 @@ class Job(ABC, Generic[Yielded]):
         if self._running is not None:
             self._running.close()
 
-    def save(
+    def _save(
         self,
-        output: Name,
-        *,
-        holes: Name | None = None,
-        depth_out: Name | None = None,
-        report: Name | Sequence[Name] = (),
-        overwrite: bool = False,
-        progress: Callable[[float], object] = lambda frames: None,
-    ) -> dict[str, dict[str, float | None]]:
-        """Render every frame into files, which appear only when all are whole. Returns each view's mean figures.
-
-        Names mean what they do on the command line. `progress` is called with the number of frames done.
-        """
-        names: dict[Content, Name | None] = {"color": output, "holes": holes, "depth": depth_out}
+        names: Mapping[Content, Name | None],
+        image: ImageMaker,
+        report: Name | Sequence[Name],
+        overwrite: bool,
+        progress: Callable[[float], object],
+    ) -> Figures:
         paths = {content: Path(name) for content, name in names.items() if name is not None}
         reports = [Path(name) for name in ([report] if isinstance(report, str | PathLike) else report)]
         fillers = [
@@ -100,8 +96,7 @@ class Job(ABC, Generic[Yielded]):
             "warp": "plain" if self._plain else "full",
             "fillers": fillers,
         }
-        coding = self._coding() if depth_out else DepthCoding()
-        destination = Destination(self.targets, self.layout, self.frames, self.reader.playback, coding)
+        destination = Destination(self.targets, self.layout, self.frames, self.reader.playback, image)
         with Outputs(destination, paths, reports, self.inputs, overwrite=overwrite) as outputs:
             outputs.begin(settings, self._chain.name)
             done = 0
@@ -116,7 +111,7 @@ class Job(ABC, Generic[Yielded]):
             # A new chain, so that no filler remembers an earlier run.
             views = synthesize(self._requests(workers, truth=truth), Chain(self._filler), workers, plain=self._plain)
             groups = _batched(views, len(self.targets) if self.layout else 1)
-            yield from workers.map(lambda group: last_step([Result.scored(view) for view in group]), groups)
+            yield from workers.map(lambda group: last_step([self._result(view) for view in group]), groups)
 
 
 def _batched(items: Iterator[Done], size: int) -> Iterable[list[Done]]:

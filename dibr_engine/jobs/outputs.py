@@ -3,27 +3,23 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self, TextIO
 
-import numpy as np
-
 from dibr_engine.defaults import Layout
-from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io import report
 from dibr_engine.io.clip import Playback
-from dibr_engine.io.names import FLOAT_ENDINGS
 from dibr_engine.io.staging import Staging
 from dibr_engine.io.writing import STANDARD_OUTPUT, Content, Writer, open_writer, require_writable
 from dibr_engine.jobs.result import Result
-from dibr_engine.layout import pack
 from dibr_engine.quality.metrics import Metrics
 from dibr_engine.view import Gray, Picture
 
 VIEW = "{view}"
+ImageMaker = Callable[[Content, Path, Sequence[Result]], Picture | Gray]  # What one file shows of some results.
 
 
 @dataclass(frozen=True)
@@ -34,7 +30,7 @@ class Destination:
     layout: Layout | None
     frames: range
     playback: Playback
-    coding: DepthCoding
+    image: ImageMaker
 
 
 @dataclass(frozen=True)
@@ -144,7 +140,7 @@ class Outputs:
         for track in self._tracks:
             if results := [result for result in group if track.target in (None, result.target)]:
                 with about(track.path):
-                    encoded.append((track, track.writer.encode(self._image(track, results))))
+                    encoded.append((track, track.writer.encode(self._job.image(track.content, track.path, results))))
         return Batch(group[0].frame, group[0].time, {result.target: result.metrics for result in group}, encoded)
 
     def write(self, batch: Batch) -> int:
@@ -165,15 +161,3 @@ class Outputs:
         for each in self._reports:
             each.write({"type": "summary", "views": {target: views[target] for target in each.targets}})
         return views
-
-    def _image(self, track: _Track, results: Sequence[Result]) -> Picture | Gray:
-        layout, views = self._job.layout or "left", [result.view for result in results]
-        if track.content == "color":
-            return Picture(pack([view.color for view in views], layout), views[0].space)
-        if track.content == "holes":
-            grays = [Gray(result.holes * np.uint8(255), 8) for result in results]
-        elif track.path.suffix.lower() in FLOAT_ENDINGS:
-            grays = [Gray(np.where(view.depth_holes, np.float32(np.nan), view.inverse_depth), None) for view in views]
-        else:
-            grays = [self._job.coding.encode(view) for view in views]
-        return replace(grays[0], values=pack([gray.values for gray in grays], layout, average=False))

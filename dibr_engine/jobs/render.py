@@ -13,9 +13,10 @@ from dibr_engine.io.clip import Clip, Stored, stretch
 from dibr_engine.io.reading import Frames, Instant, Reader, first_frame, frame_rate, open_clip
 from dibr_engine.io.scenes import open_scene
 from dibr_engine.io.scenes.scene import Scene
-from dibr_engine.jobs.job import Job, Name, sized_color
+from dibr_engine.jobs.job import Name, sized_color
 from dibr_engine.jobs.result import Result
 from dibr_engine.jobs.targets import Names, Targets, plan
+from dibr_engine.jobs.views import ViewJob
 from dibr_engine.pipeline import Request, Target
 from dibr_engine.threads import Workers
 from dibr_engine.view import Frame, View
@@ -50,7 +51,7 @@ def render(
     return Render(scene, plan(scene, sources, target, views), frames, rate, filler, warp, workers)
 
 
-class Render(Job[Result]):
+class Render(ViewJob[Result]):
     def __init__(
         self,
         scene: Scene,

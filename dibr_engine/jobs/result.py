@@ -9,7 +9,7 @@ from dibr_engine.defaults import Layout
 from dibr_engine.layout import pack
 from dibr_engine.pipeline import Synthesis
 from dibr_engine.quality.metrics import Metrics, score
-from dibr_engine.view import Picture, View
+from dibr_engine.view import Gray, Picture, View
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,3 +53,16 @@ class StereoResult:
         """The eyes, packed."""
         views = [eye.view for eye in self.eyes.values()]
         return Picture(pack([view.color for view in views], self.layout), views[0].space).rgb
+
+
+@dataclass(frozen=True, eq=False)
+class RepairResult(Result):
+    """One repaired frame. `holes` marks the invented pixels, and `uncertainty` is in the depth's units."""
+
+    stored: Gray
+    uncertainty: Array | None
+
+    @property
+    def depth(self) -> Array:
+        """In the input's units and type."""
+        return self.stored.values

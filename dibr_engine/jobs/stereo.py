@@ -13,8 +13,9 @@ from dibr_engine.errors import DibrError, about, require_choice
 from dibr_engine.filling import FillerLike
 from dibr_engine.io.clip import stretch
 from dibr_engine.io.reading import Frames, Instant, Reader, first_frame, frame_rate, open_clip
-from dibr_engine.jobs.job import Job, Name, sized_color
+from dibr_engine.jobs.job import Name, sized_color
 from dibr_engine.jobs.result import Result, StereoResult
+from dibr_engine.jobs.views import ViewJob
 from dibr_engine.layout import eyes_of
 from dibr_engine.pipeline import Request, Target
 from dibr_engine.stereo_rig import SOURCE, DepthRange, StereoRig
@@ -53,7 +54,7 @@ def stereo(
     return Stereo(reader, None if truth is None else Path(truth), rig, layout, filler, warp, workers)
 
 
-class Stereo(Job[StereoResult]):
+class Stereo(ViewJob[StereoResult]):
     layout: Layout
 
     def __init__(

@@ -10,18 +10,17 @@ from numpy.typing import ArrayLike
 from dibr_engine.arrays import Array
 from dibr_engine.camera import Camera
 from dibr_engine.contract import Context
-from dibr_engine.defaults import CONVERGENCE, FILLER, STRENGTH, DepthKind, Eye, Warp
+from dibr_engine.defaults import CONVERGENCE, DEPTH_FILLER, EDGES, FILLER, STRENGTH, DepthKind, Edges, Eye, Warp
 from dibr_engine.depth import DepthCoding
-from dibr_engine.errors import DibrError, require_choice
+from dibr_engine.errors import DibrError, about, require_choice
 from dibr_engine.filling import Chain, FillerLike
-from dibr_engine.pipeline import Target, synthesize
+from dibr_engine.jobs.repair import repair_request, repair_result
+from dibr_engine.pipeline import Target, assumed_depth_step, synthesize
+from dibr_engine.sensor import SensorRules, require_depth_filler
 from dibr_engine.stereo_rig import SOURCE, StereoRig
 from dibr_engine.threads import Workers
 from dibr_engine.view import Frame, Gray, Picture
 from dibr_engine.warp.unknown import complete_depth
-
-# Without cameras, the range of depth is taken to be this many pixels of parallax, as in a usual stereo pair.
-_ASSUMED_PARALLAX = 32
 
 
 def stereo_pair(
@@ -82,13 +81,42 @@ def fill(
         raise DibrError(f"the picture is {shape}, but the {wrong}")
     view = DepthCoding().view(picture, values, Camera.frontal(picture.size))
     view = complete_depth(replace(view, depth_holes=view.depth_holes | mask))
-    known = view.inverse_depth[~mask]
-    step = float(np.ptp(known)) / _ASSUMED_PARALLAX if known.size else 0
+    step = assumed_depth_step(view.inverse_depth[~mask])
     np.copyto(view.color, 0, where=mask)
     np.copyto(view.inverse_depth, 0, where=mask)
     with Workers(workers) as pool:
-        context = Context(0, "picture", (), (), np.random.default_rng(0), step or 1, share=pool.share)
+        context = Context(0, "picture", (), (), np.random.default_rng(0), step, share=pool.share)
         return Chain(filler).fill(replace(view, holes=mask, depth_holes=mask.copy()), context).rgb
+
+
+def repair_depth(
+    rgb: ArrayLike,
+    depth: ArrayLike,
+    *,
+    filler: FillerLike = DEPTH_FILLER,
+    depth_kind: DepthKind = "metric",
+    invalid: float | None = None,
+    edges: Edges = EDGES,
+    dilate: int = 0,
+    max_hole: int | None = None,
+    workers: int | None = None,
+) -> Array:
+    """`depth` with its holes filled, in the same units and type, for (H, W, 3) RGB that is registered to it.
+
+    `depth` is (H, W), or smaller in the same proportions, and then it is enlarged. It is distance, unless `depth_kind`
+    is "inverse" or "reversed". NaN, infinity and 0 (or else the value `invalid`) are unknown. Measured values are kept.
+
+    With `edges` "sharp" each filled pixel lies on one surface, and with "mean" it is the filler's own estimate.
+    `dilate` widens the holes with a square of that side first, which drops the measurements on their rims. Holes of
+    more than `max_hole` pixels stay unknown.
+    """
+    rules, chain = SensorRules(depth_kind, invalid, edges, dilate, max_hole), Chain(filler)
+    require_depth_filler(chain)
+    picture, stored = Picture.from_rgb(np.asarray(rgb)), Gray.of(_depth_array(depth))
+    with about("the depth"):
+        request = repair_request(0, Fraction(0), picture, stored, rules, None)
+    with Workers(workers) as pool:
+        return repair_result(next(synthesize([request], chain, pool, plain=True))).depth
 
 
 def _depth_array(depth: ArrayLike) -> Array:

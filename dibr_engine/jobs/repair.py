@@ -1,0 +1,152 @@
+"""Sensor depth, filled and enlarged under the guidance of its colour."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from dibr_engine.defaults import DEPTH_FILLER, EDGES, DepthKind, Edges
+from dibr_engine.errors import DibrError, about
+from dibr_engine.filling import FillerLike
+from dibr_engine.io.reading import Frames, Instant, Reader, frame_rate, open_clip
+from dibr_engine.io.writing import Content
+from dibr_engine.jobs.job import Figures, Job, Name, ignore_progress
+from dibr_engine.jobs.result import RepairResult, Result
+from dibr_engine.pipeline import Request, Synthesis, Target, assumed_depth_step
+from dibr_engine.quality.depth_error import depth_error
+from dibr_engine.quality.metrics import score
+from dibr_engine.sensor import Measurement, SensorRules, require_depth_filler
+from dibr_engine.threads import Workers
+from dibr_engine.view import Frame, Gray, Picture, View
+
+NAME = "depth"  # Of the one source and the one target.
+
+
+def repair(
+    color: Name,
+    depth: Name,
+    *,
+    filler: FillerLike = DEPTH_FILLER,
+    depth_kind: DepthKind = "metric",
+    invalid: float | None = None,
+    edges: Edges = EDGES,
+    dilate: int = 0,
+    max_hole: int | None = None,
+    truth: Name | None = None,
+    frames: Frames = None,
+    fps: float | str | Fraction | None = None,
+    workers: int | None = None,
+) -> "Repair":
+    """Plan the repair of depth files. Iterate the job for a `RepairResult` per frame, or `save` it.
+
+    `color`, `depth` and `truth` are each a video, a picture, a folder of pictures or a pattern. `truth` is the real
+    depth, in the same units and at the result's size. `repair_depth` describes the settings.
+
+    >>> repair("rgb", "depth", filler="foe").save("repaired/%05d.png")  # doctest: +SKIP
+    """
+    rules = SensorRules(depth_kind, invalid, edges, dilate, max_hole)
+    reader = Reader([open_clip(Path(color)), open_clip(Path(depth))], frames, None if fps is None else frame_rate(fps))
+    reader.require_all_used(reader.inputs[1])
+    return Repair(reader, None if truth is None else Path(truth), rules, filler, workers)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Sensor(Target):
+    measurement: Measurement
+    true_depth: Callable[[], Gray] | None
+
+
+def repair_request(
+    number: int, time: Fraction, picture: Picture, depth: Gray, rules: SensorRules, truth: Callable[[], Gray] | None
+) -> Request:
+    """A view seen from its own camera, which the pipeline fills without warping it."""
+    measurement = Measurement.of(depth, rules)
+    view, step = measurement.view(picture), assumed_depth_step(measurement.inverse_depth[~measurement.unknown])
+    target = _Sensor(NAME, view.camera, (NAME,), depth_step=step, measurement=measurement, true_depth=truth)
+    return Frame(number, time, {NAME: view}, metric=rules.depth_kind == "metric"), [target]
+
+
+def repair_result(synthesis: Synthesis) -> RepairResult:
+    target = synthesis.target
+    assert isinstance(target, _Sensor)
+    measurement = target.measurement
+    view, depth, invented = measurement.restore(synthesis.view, synthesis.holes)
+    truth = target.true_depth() if target.true_depth else None
+    if truth and truth.size != depth.size:
+        raise DibrError("the true depth is {}x{}, but the result is {}x{}".format(*truth.size, *depth.size))
+    scored = invented & ~measurement.rules.coding(truth).decode(truth.values)[1] if truth else np.zeros_like(invented)
+    metrics = score(view, invented, None) | depth_error(depth.values[scored], (truth or depth).values[scored])
+    metrics["ms"] = synthesis.seconds * 1000
+    spread = view.extras.get("uncertainty")
+    uncertainty = None if spread is None else measurement.in_stored_units(spread * invented, view)
+    return RepairResult(synthesis.frame, synthesis.time, NAME, view, invented, metrics, depth, uncertainty)
+
+
+class Repair(Job[RepairResult]):
+    def __init__(
+        self, reader: Reader, truth: Path | None, rules: SensorRules, filler: FillerLike, workers: int | None
+    ) -> None:
+        super().__init__(filler, "plain", workers)
+        require_depth_filler(self._chain)
+        self.reader, self.targets, self._rules = reader, [NAME], rules
+        self._truth = open_clip(truth) if truth else None
+        color, depth = (clip.path for clip in reader.inputs)
+        self.inputs = [color, depth, *filter(None, [truth])]
+        self.settings = {"command": "repair", "color": color, "depth": depth, "truth": truth} | asdict(rules)
+
+    def save(
+        self,
+        output: Name,
+        *,
+        holes: Name | None = None,
+        preview: Name | None = None,
+        uncertainty: Name | None = None,
+        report: Name | Sequence[Name] = (),
+        overwrite: bool = False,
+        progress: Callable[[float], object] = ignore_progress,
+    ) -> Figures:
+        """Repair every frame into files, which appear only when all are whole. Returns the mean figures.
+
+        Names mean what they do on the command line. `progress` is called with the number of frames done.
+        """
+        names: dict[Content, Name | None] = {"depth": output, "holes": holes, "color": preview, "map": uncertainty}
+        return self._save(names, self._image, report, overwrite, progress)
+
+    def _requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
+        return workers.map(self._load, self.reader.read([self._truth]))
+
+    def _load(self, instant: Instant) -> Request:
+        picture, depth, truth = instant.inputs[0].color(), instant.inputs[1].gray(), instant.truths[0]
+        where = f", frame {instant.number}" * (len(self.frames) > 1)
+        with about(f"{self.reader.inputs[1].path}{where}"):
+            return repair_request(
+                instant.number, instant.time, picture, depth, self._rules, truth.gray if truth else None
+            )
+
+    def _result(self, synthesis: Synthesis) -> Result:
+        with about(self.inputs[-1]):
+            return repair_result(synthesis)
+
+    def _present(self, group: Sequence[Result]) -> RepairResult:
+        assert isinstance(group[0], RepairResult)
+        return group[0]
+
+    def _image(self, content: Content, path: Path, group: Sequence[Result]) -> Picture | Gray:
+        result = self._present(group)
+        if content == "map":
+            if result.uncertainty is None and result.holes.any():
+                raise DibrError(f"the filler {self._chain.name} gives no uncertainty; foe does")
+            return Gray(result.holes * np.float32(0) if result.uncertainty is None else result.uncertainty, None)
+        if content == "holes":
+            return Gray(result.holes * np.uint8(255), 8)
+        return result.stored if content == "depth" else _preview(result.view)
+
+
+def _preview(view: View) -> Picture:
+    """Turbo colours from far, blue, to near, red. What is unknown is black."""
+    far, near = np.percentile(view.inverse_depth[~view.depth_holes], [1, 99])
+    levels = (255 * (view.inverse_depth - far) / ((near - far) or 1)).clip(0, 255).astype(np.uint8)
+    return Picture.from_rgb(cv2.applyColorMap(levels, cv2.COLORMAP_TURBO)[..., ::-1] * ~view.depth_holes[..., None])

@@ -1,0 +1,41 @@
+"""The .npz files of priors and checkpoints. They hold plain arrays, and nothing in them is ever unpickled."""
+
+import os
+import tempfile
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dibr_engine import Array, DibrError, about
+
+FORMAT_VERSION = 1
+MOST_BYTES = 1 << 20  # Unpacked. A prior takes 5 kB.
+
+
+def read_archive(path: Path, kind: str, names: Sequence[str]) -> dict[str, Array]:
+    with about(path):
+        try:
+            with zipfile.ZipFile(path) as file:
+                if sum(entry.file_size for entry in file.infolist()) > MOST_BYTES:
+                    raise DibrError(f"holds over {MOST_BYTES} bytes, which no {kind} does")
+            with np.load(path, allow_pickle=False) as arrays:
+                if (found := str(arrays["kind"])) != kind:
+                    raise DibrError(f"is a {found}, not a {kind}")
+                if (version := int(arrays["format_version"])) != FORMAT_VERSION:
+                    raise DibrError(f"is in format version {version}, and this dibr-engine reads {FORMAT_VERSION}")
+                return {name: arrays[name] for name in names}
+        except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError, MemoryError) as error:
+            raise DibrError(f"damaged, or not a {kind} from `dibr train-prior`") from error
+
+
+def write_archive(path: Path, kind: str, **arrays: Any) -> None:
+    """The file is replaced whole or not at all."""
+    with about(path), tempfile.TemporaryDirectory(prefix=".dibr-unfinished-", dir=path.parent) as folder:
+        with (staged := Path(folder) / path.name).open("wb") as file:
+            np.savez(file, kind=kind, format_version=FORMAT_VERSION, **arrays)
+            file.flush()
+            os.fsync(file.fileno())
+        staged.replace(path)
