@@ -1,7 +1,6 @@
 """What the benchmarks share: a clock, inputs of any size and length, tables and figures."""
 
 import itertools
-import os
 import subprocess
 import sys
 import time
@@ -13,6 +12,12 @@ import cv2
 import numpy as np
 
 DIBR = (sys.executable, "-m", "dibr_engine")
+# A child's peak starts at its parent's size, so a small process stands between the benchmark and the command.
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
 
 
 def best_seconds(*jobs: Callable[[], object], rounds: int = 3) -> list[float]:
@@ -25,16 +30,20 @@ def best_seconds(*jobs: Callable[[], object], rounds: int = 3) -> list[float]:
     return [min(taken) for taken in times]
 
 
-def run_dibr(*words: object) -> float:
-    """Run the command, and return its peak memory in megabytes, as Linux counts it."""
-    process = subprocess.Popen([*DIBR, *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    with process.stderr as messages:
-        text = messages.read().decode()
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise SystemExit(text)
-    return usage.ru_maxrss / 1024
+def _run(*words: object) -> str:
+    done = subprocess.run(list(map(str, words)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+    if done.returncode:
+        raise SystemExit(done.stderr.decode())
+    return done.stderr.decode()
+
+
+def run_dibr(*words: object) -> None:
+    _run(*DIBR, *words)
+
+
+def peak_megabytes(*words: object) -> float:
+    """Of the command, as Linux counts them."""
+    return int(_run(sys.executable, "-c", LAUNCHER, *DIBR, *words).split()[-1]) / 1024
 
 
 def resized_clip(source: Path, path: Path, size: tuple[int, int], count: int) -> Path:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import dibr_engine as dibr
-from common import best_seconds, print_table, resized_clip, run_dibr
+from common import best_seconds, peak_megabytes, print_table, resized_clip, run_dibr
 
 # Both take their atoms from the same reach. It is short, so that the reference can use every atom in it.
 OURS = "depth-dictionary:reach=32"
@@ -33,14 +33,14 @@ def film_row(data: Path, tmp: Path, size: tuple[int, int], count: int, filler: s
     clips = [
         resized_clip(data / f"clips/robot-{name}.mp4", tmp / f"{name}.y4m", size, count) for name in ("color", "depth")
     ]
-    peaks = []
+    words = ("stereo", *clips, "--filler", filler, "-o", "-")
     call, command = best_seconds(
         lambda: dibr.stereo(*clips, filler=filler).save(tmp / "out.yuv", overwrite=True),
-        lambda: peaks.append(run_dibr("stereo", *clips, "--filler", filler, "-o", "-")),
+        lambda: run_dibr(*words),
         rounds=2,
     )
     times = (f"{1000 * seconds / count:.0f}" for seconds in (call, command))
-    return ["{}x{}".format(*size), f"`{filler}`", *times, f"{max(peaks):.0f}"]
+    return ["{}x{}".format(*size), f"`{filler}`", *times, f"{peak_megabytes(*words):.0f}"]
 
 
 def films(data: Path, tmp: Path) -> Iterator[list[str]]:

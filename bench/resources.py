@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
 
-from common import best_seconds, print_table, resized_clip, run_dibr
+from common import best_seconds, peak_megabytes, print_table, resized_clip, run_dibr
 
 FILMS = [((1920, 1080), 60), ((3840, 2160), 12)]
 
@@ -23,7 +23,7 @@ def memory(data: Path, tmp: Path) -> Iterator[list[object]]:
         ]
         for label, output in (("Y4M", "-"), ("H.264", tmp / "out.mkv")):
             peaks = [
-                run_dibr("stereo", *clips, "--frames", f":{n}", "-o", output, "--overwrite")
+                peak_megabytes("stereo", *clips, "--frames", f":{n}", "-o", output, "--overwrite")
                 for n in (count, 10 * count)
             ]
             yield ["{}x{} to {}".format(*size, label), count, *(f"{peak:.0f}" for peak in peaks)]

@@ -9,8 +9,9 @@ import numpy as np
 
 from dibr_fillers.foe.experts import PRECISIONS, SIDE, Experts
 
-FIRST_STIFFNESS = 0.01  # At the start, an expert is scaled if it is stiffer than this: 1 / disparity.
-POWER = 1.5
+# An expert is scaled if it is stiffer than a limit, which moves between these. They are in 1 / disparity.
+FIRST_STIFFNESS, LAST_STIFFNESS = 0.02, 0.3
+POWER = 2
 
 
 def softened(experts: Experts, progress: float) -> Experts:
@@ -18,6 +19,6 @@ def softened(experts: Experts, progress: float) -> Experts:
     filters = experts.filters.copy()
     depth_taps = filters[:, -SIDE * SIDE :]
     stiffness = np.sqrt(experts.peaks @ PRECISIONS / experts.peaks.sum(axis=1)) * np.linalg.norm(depth_taps, axis=1)
-    allowed = FIRST_STIFFNESS ** (1 - progress)
+    allowed = FIRST_STIFFNESS ** (1 - progress) * LAST_STIFFNESS**progress
     depth_taps *= ((allowed / np.maximum(stiffness, allowed)) ** POWER)[:, None]
     return experts._replace(filters=filters)

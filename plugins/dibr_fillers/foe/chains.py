@@ -1,5 +1,6 @@
-"""The paper's inpainting: a Gibbs chain from each initialisation, and the mean of each after its burn-in."""
+"""Inpainting: a Gibbs chain from each initialisation, and the mean of each after its burn-in."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -10,7 +11,7 @@ from dibr_fillers.foe.blocks import TILE, Batch, plan_sweep
 from dibr_fillers.foe.experts import Experts
 from dibr_fillers.foe.gibbs import sweep
 from dibr_fillers.foe.options import Options
-from dibr_fillers.foe.starts import NAMES, first_states
+from dibr_fillers.foe.starts import COLORIZATION, GUIDED, PUBLISHED, first_states
 
 Task = tuple[int, Batch, np.random.Generator]  # A chain's number, its batch, and a generator for that alone.
 
@@ -18,23 +19,27 @@ Task = tuple[int, Batch, np.random.Generator]  # A chain's number, its batch, an
 def chain_means(
     experts: Experts, image: Array, unknown: Mask, options: Options, rng: np.random.Generator, share: Share
 ) -> Array:
-    """The (5, channels, H, W) means, which are 0 at known pixels. The grid of tiles moves after each sweep."""
-    chains = first_states(image, unknown, rng)
-    means = np.zeros_like(chains)
+    """The (5, channels, H, W) means, which are 0 at known pixels. The grid of tiles moves after each sweep.
 
-    def run(model: Experts, noise: float, task: Task) -> None:
+    A chain that starts from colorization has no burn-in, which would only wear its thin structures away.
+    """
+    names = GUIDED if options.guided else PUBLISHED
+    chains = first_states(image, unknown, names, rng, share)
+    means, plans = np.zeros_like(chains), [plan_sweep(unknown, offset) for offset in (0, TILE // 2)]
+
+    def draw(model: Experts, heat: float, task: Task) -> None:
         chain, batch, generator = task
-        sweep(chains[chain], batch.unknowns, batch.starts, model, generator, means[chain], noise)
+        sweep(chains[chain], batch.unknowns, batch.starts, model, generator, means[chain], heat)
 
-    plans = [
-        [[(chain, batch, rng.spawn(1)[0]) for batch in batches for chain in range(len(NAMES))] for batches in rounds]
-        for rounds in (plan_sweep(unknown, offset) for offset in (0, TILE // 2))
-    ]
-    for number in range(options.burn_in + options.samples):
-        if number == options.burn_in:
-            means.fill(0)
-        soft = options.anneal and number < options.burn_in
-        step = partial(run, softened(experts, number / options.burn_in), 0.0) if soft else partial(run, experts, 1.0)
-        for tasks in plans[number % len(plans)]:
-            share(step, tasks)
+    def advance(which: Sequence[int], number: int, model: Experts, heat: float) -> None:
+        for batches in plans[number % len(plans)]:
+            share(partial(draw, model, heat), [(chain, batch, *rng.spawn(1)) for batch in batches for chain in which])
+
+    burning = [chain for chain, name in enumerate(names) if name != COLORIZATION]
+    for number in range(options.burn_in):
+        model, heat = (softened(experts, number / options.burn_in), 0.0) if options.guided else (experts, 1.0)
+        advance(burning, number, model, heat)
+    means.fill(0)
+    for number in range(options.samples):
+        advance(range(len(names)), options.burn_in + number, experts, 1.0)
     return means / options.samples

@@ -14,7 +14,13 @@ from dibr_fillers.foe.settings import Channels, DepthKind, Training
 @click.option("--channels", type=click.Choice(get_args(Channels)), default=Training.channels)
 @click.option("--patches", default=Training.patches, help="How many to cut. The folders get equal shares.")
 @click.option("--side", default=Training.side, help="Of a patch, in pixels.")
-@click.option("--reduce", default=Training.reduce, help="Shrink the pictures this many times, to align their edges.")
+@click.option(
+    "--reduce",
+    default=Training.reduce,
+    type=int,
+    multiple=True,
+    help="Shrink the pictures this many times, to align their edges. Give it once, or once for each folder.",
+)
 @click.option("--steps", default=Training.steps, help="Updates of the model.")
 @click.option("--batch", default=Training.batch, help="Patches for each update.")
 @click.option("--seed", default=Training.seed)

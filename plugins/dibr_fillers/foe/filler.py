@@ -1,5 +1,6 @@
-"""Inpainting with the prior: the median of five chains' means."""
+"""Inpainting with the prior: five chains' means, made one."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -26,8 +27,10 @@ class FieldOfExperts:
         means = chain_means(self._experts, image, unknown, self._options, context.rng, context.share)
         spread = np.zeros(view.holes.shape, np.float32)
         spread[unknown[-1]] = means[:, -1, unknown[-1]].std(axis=0) * (scale.span / PEAK)
+        # The paper's median outvotes chains that are stuck. Guided ones are not, and their mean hedges better.
+        middle: Callable[..., Array] = np.mean if self._options.guided else np.median
         for plane, estimates, missing in zip(image, means.swapaxes(0, 1), unknown, strict=True):
-            plane[missing] = np.median(estimates[:, missing], axis=0).clip(plane[~missing].min(), plane[~missing].max())
+            plane[missing] = middle(estimates[:, missing], axis=0).clip(plane[~missing].min(), plane[~missing].max())
         if self._channels == 2 and view.holes.any():
             view = view.filled(color=_follow_luma(view, image[0] / PEAK, context.share))
         return replace(view.filled(inverse_depth=scale.to_inverse_depth(image[-1])), extras={"uncertainty": spread})

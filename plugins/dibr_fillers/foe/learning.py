@@ -16,7 +16,7 @@ FREE_TAPS = SIDE * SIDE - 1  # In each channel, where a filter's mean is 0.
 # Adam's step sizes, for the filters' coordinates and for the weights' logarithms, and its two decays.
 FILTER_RATE, WEIGHT_RATE, MOMENTUM, MEMORY = 0.02, 0.05, 0.9, 0.99
 # Stored depth is quantised. Without this much noise on the disparity, the experts would learn its flat terraces.
-DITHER = 1.0
+DITHER = 2.0
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The training patches."""
 
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,27 +18,27 @@ BORDER = 0.08  # The share of each side that is dropped: there a sensor's depth 
 def cut_patches(folders: Sequence[Path], settings: Training, workers: Workers) -> Array:
     """(patches, channels, side, side) float32. The folders get equal shares, and only the patches stay in memory."""
     rng, pairs = np.random.default_rng(settings.seed), [find_pairs(folder) for folder in folders]
-    wanted = []
-    for found, share in zip(pairs, np.array_split(range(settings.patches), len(pairs)), strict=True):
+    if len(settings.reduce) not in (1, len(folders)):
+        raise DibrError(f"give --reduce once, or once for each of the {len(folders)} folders")
+    wanted, shares = [], np.array_split(range(settings.patches), len(pairs))
+    for found, share, reduce in zip(pairs, shares, itertools.cycle(settings.reduce)):
         counts = rng.multinomial(len(share), [1 / len(found)] * len(found))
-        wanted += [(*pair, rng.random((count, 2))) for pair, count in zip(found, counts, strict=True) if count]
+        wanted += [(*pair, reduce, rng.random((n, 2))) for pair, n in zip(found, counts, strict=True) if n]
     return np.concatenate(list(workers.map(lambda each: _cut(*each, settings), wanted)))
 
 
-def _cut(color: Path, depth: Path, places: Array, settings: Training) -> Array:
+def _cut(color: Path, depth: Path, reduce: int, places: Array, settings: Training) -> Array:
     """Holes in the depth are filled first, as they were in the paper's data."""
     kind = settings.depth_kind or ("inverse" if holds_disparity(depth) else "metric")
     (result,) = repair(color, depth, depth_kind=kind, workers=1)
     image = model_image(result.view, 2 if settings.channels == "joint" else 1)[0]
     top, left = (round(side * BORDER) for side in image.shape[1:])
-    rows, columns = (
-        (side - 2 * margin) // settings.reduce for side, margin in zip(image.shape[1:], (top, left), strict=True)
-    )
+    rows, columns = ((side - 2 * margin) // reduce for side, margin in zip(image.shape[1:], (top, left), strict=True))
     if min(rows, columns) < settings.side:
         raise DibrError(
             f"{color}: is {columns}x{rows} once reduced, which holds no patch of {settings.side}; use less --reduce"
         )
-    inner = image[:, top : top + rows * settings.reduce, left : left + columns * settings.reduce]
+    inner = image[:, top : top + rows * reduce, left : left + columns * reduce]
     small = np.stack([cv2.resize(plane, (columns, rows), interpolation=cv2.INTER_AREA) for plane in inner])
     small[-1] = DisparityScale.of(small[-1]).to_disparity(small[-1])
     corners = (places * (rows - settings.side + 1, columns - settings.side + 1)).astype(int)

@@ -1,5 +1,6 @@
 """What users set for training. The command's help reads this, so nothing heavy may be imported here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -21,13 +22,14 @@ LIMITS = {
 class Training:
     """`steps` updates, each on `batch` of `patches` squares of `side` pixels, from pictures reduced `reduce` times.
 
-    Without a `depth_kind`, depth is distance, or disparity where its name or its folder's has the word disp.
+    `reduce` holds one number, or one for each folder. Without a `depth_kind`, depth is distance, or disparity where its name or
+    its folder's has the word disp.
     """
 
     channels: Channels = "joint"
     patches: int = 2000
     side: int = 50
-    reduce: int = 4
+    reduce: Sequence[int] = (4,)
     steps: int = 1500
     batch: int = 20
     seed: int = 0
@@ -36,6 +38,9 @@ class Training:
     def __post_init__(self) -> None:
         if self.channels not in ("joint", "depth"):
             raise DibrError(f"channels must be joint or depth, not {self.channels!r}")
+        if isinstance(self.reduce, int):
+            object.__setattr__(self, "reduce", (self.reduce,))
         for name, (least, most) in LIMITS.items():
-            if not (isinstance(value := getattr(self, name), int) and least <= value <= most):
-                raise DibrError(f"{name} must be a whole number from {least} to {most}, not {value}")
+            for value in self.reduce if name == "reduce" else [getattr(self, name)]:
+                if not (isinstance(value, int) and least <= value <= most):
+                    raise DibrError(f"{name} must be a whole number from {least} to {most}, not {value}")

@@ -1,22 +1,31 @@
-"""The five initialisations of the paper's Fig. 3."""
+"""Where the chains start."""
+
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from dibr_engine import Array, Mask, kernel
+from dibr_engine import Array, Mask, Share, kernel
+from dibr_fillers.colorization import colorize
 from dibr_fillers.foe.channels import PEAK
 
-NAMES = ("zero", "maximum", "noise", "median", "linear")
+COLORIZATION = "colorization"
+PUBLISHED = ("zero", "maximum", "noise", "median", "linear")  # The paper's Fig. 3.
+GUIDED = (COLORIZATION, COLORIZATION, "noise", "median", "linear")
 MEDIAN_RADIUS = 2
 
 
-def first_states(image: Array, unknown: Mask, rng: np.random.Generator) -> Array:
-    """A copy of the (channels, H, W) `image` for each initialisation."""
-    states = np.repeat(np.where(unknown, np.float32(0), image)[None], len(NAMES), axis=0)
-    for state, name in zip(states, NAMES, strict=True):
+def first_states(image: Array, unknown: Mask, names: Sequence[str], rng: np.random.Generator, share: Share) -> Array:
+    """A copy of the (channels, H, W) `image` for each of the named initialisations."""
+    states = {name: np.where(unknown, np.float32(0), image) for name in names}
+    for name, state in states.items():
         for plane, missing in zip(state, unknown, strict=True):
-            _initialize(plane, missing, name, rng)
-    return states
+            if missing.any():
+                _initialize(plane, missing, "median" if name == COLORIZATION else name, rng)
+        if name == COLORIZATION:  # The depth-only prior sees no intensity here either.
+            guide = state[0] / PEAK if len(state) == 2 else np.zeros_like(state[0])
+            state[-1:] = colorize(guide, state[-1:], unknown[-1], share)
+    return np.stack([states[name] for name in names])
 
 
 def _initialize(plane: Array, unknown: Mask, name: str, rng: np.random.Generator) -> None:

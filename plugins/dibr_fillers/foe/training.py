@@ -43,7 +43,10 @@ def train_prior(
         raise DibrError("name a folder to train on")
     with Workers(workers) as pool:
         patches = cut_patches(paths, settings, pool)
-        learner, job = Learner(patches, settings), json.dumps([asdict(settings), hashlib.sha256(patches.data).hexdigest()])
+        learner, job = (
+            Learner(patches, settings),
+            json.dumps([asdict(settings), hashlib.sha256(patches.data).hexdigest()]),
+        )
         state, saved = _resume(checkpoint, job) or learner.start(), -float("inf")
         with about(output.parent):
             output.parent.mkdir(parents=True, exist_ok=True)
