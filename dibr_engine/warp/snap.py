@@ -2,8 +2,10 @@
 
 A pixel looks in eight directions for measured depth. Each surface that it meets allows the depths between its own and
 the one that its slope would reach. An estimate that none allows moves to the closest depth that one does.
+Neighbours meet different surfaces, which would leave streaks, so those with like estimates then take their median.
 """
 
+import cv2
 import numpy as np
 
 from dibr_engine.arrays import Array, Depth, Mask, Real
@@ -12,6 +14,8 @@ from dibr_engine.compiled import helper, kernel
 TOLERANCE = 0.005  # Of the range of measured depth. Anything closer to a surface lies on it.
 LONGEST_BASE = 8  # A slope is measured over two steps of up to this many pixels.
 NOWHERE = 1 << 30
+SPACINGS = (3, 7, 2, 1, 1)  # Of the 3x3 neighbours in each round of medians.
+ALIKE = 4  # Tolerances between two estimates.
 
 
 def snap_to_surfaces(depth: Depth, invented: Mask, measured: Depth, unknown: Mask, rows: Array, columns: Array) -> None:
@@ -24,7 +28,30 @@ def snap_to_surfaces(depth: Depth, invented: Mask, measured: Depth, unknown: Mas
         _distances(unknown, dy - 1, dx - 1, distances)
         _shorten_moves(measured, unknown, distances, dy - 1, dx - 1, tolerance, cells, estimates, moves)
     floating = (np.abs(moves) > tolerance) & (moves < np.float32(NOWHERE) ** 2)
+    before, moved = depth.copy(), np.zeros(depth.shape, np.uint8)
     depth[y[floating], x[floating]] += moves[floating]
+    moved[y[floating], x[floating]] = 1
+    close = np.argwhere(invented & (cv2.dilate(moved, np.ones((5, 5), np.uint8)) > 0))
+    for spacing in SPACINGS:
+        depth[*close.T] = _medians(depth, before, invented, close, spacing, ALIKE * tolerance)
+
+
+@kernel
+def _medians(depth: Depth, estimates: Depth, invented: Mask, pixels: Array, spacing: int, alike: Real) -> Array:
+    out, ordered = np.empty(len(pixels), np.float32), np.empty(9, np.float32)
+    for i in range(len(pixels)):
+        y, x, count = pixels[i, 0], pixels[i, 1], 0
+        for row in range(y - spacing, y + spacing + 1, spacing):
+            for column in range(x - spacing, x + spacing + 1, spacing):
+                inside = _inside(invented, row, column) and invented[row, column]
+                if inside and abs(estimates[row, column] - estimates[y, x]) <= alike:
+                    place, count = count, count + 1
+                    while place and ordered[place - 1] > depth[row, column]:
+                        ordered[place], place = ordered[place - 1], place - 1
+                    ordered[place] = depth[row, column]
+        # Of two middle values, a pixel keeps its own if that is one.
+        out[i] = min(max(depth[y, x], ordered[(count - 1) // 2]), ordered[count // 2])
+    return out
 
 
 @helper

@@ -149,7 +149,7 @@ def test_float_depth_keeps_its_units(files, tmp_path):
     out = np.load(tmp_path / "out.npy")
     assert np.array_equal(out[metres > 0], metres[metres > 0])
     assert out == pytest.approx(read(files[1]) / 1000, rel=0.05)
-    with pytest.raises(DibrError, match="out.png"):
+    with pytest.raises(DibrError, match=r"out\.png"):
         repair(files[0], tmp_path / "metres.npy").save(tmp_path / "out.png")
 
 
@@ -170,3 +170,6 @@ def test_a_real_kinect_frame(data):
     raw = read(data / "nyu/raw/sync_depth_00000.png")
     assert np.array_equal(result.holes, raw == 0) and np.array_equal(result.depth[raw > 0], raw[raw > 0])
     assert result.depth.min() == raw[raw > 0].min()
+    # The strip above the sensor's field has no streaks: few pixels stand out from both of their neighbours.
+    steps = np.diff(np.log(result.depth[:35].astype(float)))
+    assert np.mean(steps[:, 1:] * steps[:, :-1] < -(0.01**2)) < 0.01

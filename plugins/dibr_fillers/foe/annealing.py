@@ -11,7 +11,7 @@ from dibr_fillers.foe.experts import PRECISIONS, SIDE, Experts
 
 # An expert is scaled if it is stiffer than a limit, which moves between these. They are in 1 / disparity.
 FIRST_STIFFNESS, LAST_STIFFNESS = 0.02, 0.3
-POWER = 2
+POWER = 1.5
 
 
 def softened(experts: Experts, progress: float) -> Experts:

@@ -11,19 +11,18 @@ from dibr_fillers.foe.blocks import TILE, Batch, plan_sweep
 from dibr_fillers.foe.experts import Experts
 from dibr_fillers.foe.gibbs import sweep
 from dibr_fillers.foe.options import Options
-from dibr_fillers.foe.starts import COLORIZATION, GUIDED, PUBLISHED, first_states
+from dibr_fillers.foe.starts import COLORIZATION, PUBLISHED, first_states
 
+# Of the guided chains, these skip the burn-in. It mends colorization's leaks, but wears thin structures away.
+FAITHFUL = 2
 Task = tuple[int, Batch, np.random.Generator]  # A chain's number, its batch, and a generator for that alone.
 
 
 def chain_means(
     experts: Experts, image: Array, unknown: Mask, options: Options, rng: np.random.Generator, share: Share
 ) -> Array:
-    """The (5, channels, H, W) means, which are 0 at known pixels. The grid of tiles moves after each sweep.
-
-    A chain that starts from colorization has no burn-in, which would only wear its thin structures away.
-    """
-    names = GUIDED if options.guided else PUBLISHED
+    """The (5, channels, H, W) means, which are 0 at known pixels. The grid of tiles moves after each sweep."""
+    names = [COLORIZATION] * len(PUBLISHED) if options.guided else PUBLISHED
     chains = first_states(image, unknown, names, rng, share)
     means, plans = np.zeros_like(chains), [plan_sweep(unknown, offset) for offset in (0, TILE // 2)]
 
@@ -35,7 +34,7 @@ def chain_means(
         for batches in plans[number % len(plans)]:
             share(partial(draw, model, heat), [(chain, batch, *rng.spawn(1)) for batch in batches for chain in which])
 
-    burning = [chain for chain, name in enumerate(names) if name != COLORIZATION]
+    burning = range(FAITHFUL if options.guided else 0, len(names))
     for number in range(options.burn_in):
         model, heat = (softened(experts, number / options.burn_in), 0.0) if options.guided else (experts, 1.0)
         advance(burning, number, model, heat)

@@ -12,6 +12,7 @@ from dibr_fillers.foe.prior import Prior
 from dibr_fillers.foe.settings import Training
 
 FILTERS = 17
+PAIRS = 4  # Of experts that see the intensity. More leave too few distinct filters for the depth.
 FREE_TAPS = SIDE * SIDE - 1  # In each channel, where a filter's mean is 0.
 # Adam's step sizes, for the filters' coordinates and for the weights' logarithms, and its two decays.
 FILTER_RATE, WEIGHT_RATE, MOMENTUM, MEMORY = 0.02, 0.05, 0.9, 0.99
@@ -62,11 +63,11 @@ class Learner:
 
     def _mirrored(self, rows: Array) -> Array:
         """The closest model that finds a picture as likely as its negative: the near side of an edge is as often the
-        darker one as the brighter. Its experts come in pairs (h, g) and (-h, g), and the odd one out has no h.
+        darker one as the brighter. Its first experts come in pairs (h, g) and (-h, g), and the rest have no h.
         """
         if self._settings.channels == "depth":
             return rows
-        twins = np.vstack([np.roll(rows[:-1], FILTERS // 2, axis=0), rows[-1:]])
+        twins = np.vstack([np.roll(rows[: 2 * PAIRS], PAIRS, axis=0), rows[2 * PAIRS :]])
         twins[:, :FREE_TAPS] *= -1
         return (rows + twins) / 2
 

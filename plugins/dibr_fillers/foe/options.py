@@ -13,9 +13,9 @@ from dibr_fillers.foe.settings import Channels
 class Options(FillerOptions):
     channels: Channels = Field("joint", description="joint, or depth for the prior without intensity.")
     prior: Path | None = Field(None, description="A file from `dibr train-prior`, in place of the built-in prior.")
-    burn_in: int = Field(10, ge=0, le=10_000, description="The sweeps that a chain drops.")
-    samples: int = Field(6, ge=1, le=10_000, description="The sweeps that each chain averages.")
-    guided: bool = Field(True, description="Start two chains from colorization, and anneal the rest. The paper: false.")
+    burn_in: int = Field(16, ge=0, le=10_000, description="The sweeps that a chain drops.")
+    samples: int = Field(8, ge=1, le=10_000, description="The sweeps that each chain averages.")
+    guided: bool = Field(True, description="Start from colorization, and anneal three chains. The paper: false.")
 
     @model_validator(mode="after")
     def _check_prior(self) -> Self:

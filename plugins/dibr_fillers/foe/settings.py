@@ -22,8 +22,8 @@ LIMITS = {
 class Training:
     """`steps` updates, each on `batch` of `patches` squares of `side` pixels, from pictures reduced `reduce` times.
 
-    `reduce` holds one number, or one for each folder. Without a `depth_kind`, depth is distance, or disparity where its name or
-    its folder's has the word disp.
+    `reduce` holds one number, or one for each folder. Without a `depth_kind`, depth is distance, or disparity where
+    its name or its folder's has the word disp.
     """
 
     channels: Channels = "joint"

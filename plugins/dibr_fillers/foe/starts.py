@@ -11,7 +11,6 @@ from dibr_fillers.foe.channels import PEAK
 
 COLORIZATION = "colorization"
 PUBLISHED = ("zero", "maximum", "noise", "median", "linear")  # The paper's Fig. 3.
-GUIDED = (COLORIZATION, COLORIZATION, "noise", "median", "linear")
 MEDIAN_RADIUS = 2
 
 

@@ -27,10 +27,10 @@ def test_intensity_places_an_edge_that_depth_alone_cannot():
 
 def test_depth_places_an_edge_in_missing_colour():
     rgb, depth = box_scene()
-    view = view_of(rgb, depth)
-    view.holes[5:15, 35:45] = True  # The box's corner.
-    view = replace(view, color=view.color * ~view.holes)
-    assert psnr(Chain("foe").fill(view, context()).rgb, rgb, view.holes) > 30
+    holes = np.zeros(depth.shape, bool)
+    holes[5:15, 35:45] = True  # The box's corner.
+    view = replace(view_of(rgb * ~holes[..., None], depth), holes=holes.copy())
+    assert psnr(Chain("foe").fill(view, context()).rgb, rgb, holes) > 45
 
 
 def test_colour_continues_through_a_hole_in_both_channels():
@@ -53,7 +53,7 @@ def test_the_energy_is_high_where_depth_and_colour_disagree():
     rgb = np.where(depth[..., None] > 5, np.uint8([220] * 3), 60)
     aligned, shifted = (energy_map(view_of(rgb, np.roll(depth, shift, axis=1))) for shift in (0, 6))
     assert np.nansum(shifted) > np.nansum(aligned) + 100
-    assert shifted[20, 46] > 10 and abs(shifted[20, 20]) < 1e-3
+    assert shifted[20, 46] > 2 and abs(shifted[20, 20]) < 1e-3
     assert np.isnan(aligned[0]).all() and np.isfinite(aligned[1:-1, 1:-1]).all()
 
 

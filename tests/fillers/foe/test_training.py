@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from dibr_engine import DibrError, Workers, repair_depth
-from dibr_fillers.foe.experts import all_corners, clique_energies, gather_cliques
-from dibr_fillers.foe.learning import Learner
+from dibr_fillers.foe.learning import DITHER, Learner, resample_interior
 from dibr_fillers.foe.pairs import find_pairs
 from dibr_fillers.foe.prior import Prior
 from dibr_fillers.foe.settings import Training
@@ -35,20 +34,27 @@ def interrupt(folder, output, settings):
         train_prior([folder], output, settings, progress=stop)
 
 
-def test_it_learns_which_way_the_data_is_smooth():
-    rows = np.random.default_rng(0).normal(100, 20, (50, 1, 16, 1)).repeat(16, axis=3).astype(np.float32)
-    learner = Learner(rows, Training("depth", side=16, steps=80, batch=4))
+def test_the_samples_of_a_learned_prior_have_the_datas_statistics():
+    rng = np.random.default_rng(0)
+    data = rng.normal(0, 8, (100, 1, 16, 1)).cumsum(axis=2) + rng.normal(0, 3, (100, 1, 16, 16))  # Noisy stripes.
+    learner = Learner(data.astype(np.float32), Training("depth", side=16, steps=300, batch=8))
     state = learner.start()
+
+    def steps(patches):
+        return np.array([np.diff(patches[..., 2:-2, 2:-2], axis=axis).std() for axis in (2, 3)])
+
+    def sampled():
+        samples = data.astype(np.float32)
+        for patch in [*samples] * 10:
+            resample_interior(patch, learner.prior(state).experts, rng)
+        return steps(samples)
+
+    wanted = pytest.approx(steps(data + rng.normal(0, DITHER, data.shape)), rel=0.1)
+    assert sampled() != wanted
     with Workers(1) as workers:
-        for _ in range(80):
+        while state.step < 300:
             learner.advance(state, workers)
-
-    def energy(prior, patch):
-        return clique_energies(prior.experts, gather_cliques(patch, all_corners(patch.shape))).mean()
-
-    bumps = rows[0] + np.random.default_rng(1).normal(0, 4, rows[0].shape).astype(np.float32)
-    before, after = (energy(p, bumps) - energy(p, rows[0]) for p in map(learner.prior, (learner.start(), state)))
-    assert after > 1.5 * before > 0
+    assert sampled() == wanted
 
 
 def test_a_resumed_run_ends_the_same_on_any_workers(folder, tmp_path):
