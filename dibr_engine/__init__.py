@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from dibr_engine.threads import Workers
     from dibr_engine.view import Frame, Picture, View
     from dibr_engine.warp.behind import look_behind
+    from dibr_engine.warp.sampling import cubic_weights
 
 _MODULES = {
     "arrays": ("Array", "Depth", "Mask", "Planes", "Real"),
@@ -36,6 +37,7 @@ _MODULES = {
     "threads": ("Workers",),
     "view": ("Frame", "Picture", "View"),
     "warp.behind": ("look_behind",),
+    "warp.sampling": ("cubic_weights",),
 }
 
 __all__ = [
@@ -61,6 +63,7 @@ __all__ = [
     "View",
     "Workers",
     "about",
+    "cubic_weights",
     "fill",
     "helper",
     "hookimpl",

@@ -53,6 +53,9 @@ class Context:
     metric: bool = False  # Whether inverse depth is truly 1 / distance. Otherwise it has an unknown offset.
     # share(function, items) calls a function on every item, in any order, on the job's idle threads.
     share: Share = _one_by_one
+    current: Frame | None = None  # The frame that `sources` are from, with their names.
+    # rest(view) returns the view as the rest of the chain fills it, which then does not run again. Call it once at most.
+    rest: Callable[[View], View] = lambda view: view
 
 
 class Filler(Protocol):
@@ -72,7 +75,7 @@ class FillerSpec:
     needs: Set[Plane] = frozenset()  # Planes that must have no holes when it is called.
     stateful: bool = False  # One instance per shot sees every view in order. Otherwise threads share one instance.
     lookahead: int | Callable[[Any], int] = 0  # A number of frames, or a function of the options.
-    in_place: bool = False  # It writes into the view that it is given, and vouches for leaving known pixels alone.
+    in_place: bool = False  # It writes into the view that it is given, keeps none of it, and leaves known pixels alone.
     final: bool = False  # What it leaves stays unfilled, and the view is not finished.
 
     @classmethod

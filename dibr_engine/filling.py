@@ -17,6 +17,7 @@ from dibr_engine.view import View
 
 FillerLike = str | FillerSpec | FillFunction
 _LAST_RESORT = "background"
+_BOTH: Set[Plane] = frozenset({"color", "depth"})
 _installed = functools.cache(Registry.installed)
 
 
@@ -38,19 +39,31 @@ class Chain:
 
     def fill(self, view: View, context: Context, shot: int = 0) -> View:
         """Fill `view`'s own arrays in place, masks included, and return it with the fillers' extra maps."""
-        for choice in self.choices:
-            if choice.spec.stateful or _open_planes(view) & choice.spec.fills:
-                view = self._apply(self._last_resort, choice.spec.needs, view, context, shot)
-                view = self._apply(choice, choice.spec.fills, view, context, shot)
-            if choice.spec.final:
-                return view
-        return self._apply(self._last_resort, {"color", "depth"}, view, context, shot)
+        view = self._fill_from(0, view, context, shot)
+        return self._apply(self._last_resort, _BOTH, view, context, shot) if self.finishes else view
+
+    def _fill_from(self, index: int, view: View, context: Context, shot: int) -> View:
+        if index == len(self.choices):
+            return self._apply(self._last_resort, _BOTH, view, context, shot)
+        choice, rest_has_run = self.choices[index], False
+
+        def rest(given: View) -> View:
+            nonlocal rest_has_run
+            rest_has_run = True
+            return self._fill_from(
+                index + 1, given if choice.spec.in_place else given.map_arrays(np.copy), context, shot
+            )
+
+        if choice.spec.stateful or _open_planes(view) & choice.spec.fills:
+            view = self._apply(self._last_resort, choice.spec.needs, view, context, shot)
+            view = self._apply(choice, choice.spec.fills, view, replace(context, rest=rest), shot)
+        return view if choice.spec.final or rest_has_run else self._fill_from(index + 1, view, context, shot)
 
     def _apply(self, choice: Choice, planes: Set[Plane], view: View, context: Context, shot: int) -> View:
         if not (choice.spec.stateful or (planes and _open_planes(view) & planes)):
             return view
         spec = choice.spec
-        trusted = spec.in_place and not spec.stateful and planes == spec.fills
+        trusted = spec.in_place and planes == spec.fills
         # A filler with state may keep what it is given, so it gets arrays that will not change afterwards.
         given = view if trusted else view.map_arrays(np.copy if spec.stateful or spec.in_place else _read_only)
         try:
@@ -63,6 +76,8 @@ class Chain:
                 result.inverse_depth is view.inverse_depth and result.depth_holes is view.depth_holes
             ):
                 _take("depth", view.inverse_depth, view.depth_holes, result.inverse_depth, result.depth_holes)
+        except FillerError:  # From the rest of the chain.
+            raise
         except Exception as error:
             raise FillerError(f"filler {spec.name} failed on frame {context.frame}: {one_line(error)}") from error
         return replace(view, extras={**view.extras, **result.extras})

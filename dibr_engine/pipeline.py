@@ -15,6 +15,7 @@ from dibr_engine.arrays import Array, Mask
 from dibr_engine.camera import Camera
 from dibr_engine.contract import Context, Share
 from dibr_engine.filling import Chain
+from dibr_engine.shots import Shots
 from dibr_engine.threads import Workers
 from dibr_engine.view import Frame, Picture, View
 from dibr_engine.warp import shortest_baseline, warp
@@ -80,6 +81,13 @@ def synthesize(requests: Iterable[Request], chain: Chain, workers: Workers, *, p
     return workers.map(lambda task: finish_one(fill_one(warp_one(task))), tasks)
 
 
+def in_shots(requests: Iterable[Request]) -> Iterator[Request]:
+    """The same, with each frame's shot told from its first source."""
+    shots = Shots()
+    for frame, targets in requests:
+        yield replace(frame, shot=shots.number(next(iter(frame.sources.values())))), targets
+
+
 def _tasks(requests: Iterable[Request], lookahead: int) -> Iterator[_Task]:
     requests = iter(requests)
     window = deque(itertools.islice(requests, lookahead + 1))
@@ -97,7 +105,9 @@ def _warp(task: _Task, plain: bool, share: Share) -> _Warped:
     baseline = shortest_baseline(sources, target.camera)
     rng = np.random.default_rng([frame.number, zlib.crc32(target.name.encode())])
     step = target.depth_step or float(baseline.depth_step(1))
-    context = Context(frame.number, target.name, sources, task.ahead, rng, step, baseline.vertical, frame.metric, share)
+    context = Context(
+        frame.number, target.name, sources, task.ahead, rng, step, baseline.vertical, frame.metric, share, frame
+    )
     holes = (view.depth_holes if target.depth_step else view.holes).copy()
     synthesis = Synthesis(frame.number, frame.time, target, view, holes, time.perf_counter() - start)
     return _Warped(synthesis, context, frame.shot)

@@ -10,7 +10,7 @@ import dibr_fillers
 LAYERS = [
     {"arrays", "camera", "color", "compiled", "defaults", "depth", "errors", "layout", "threads", "view"},
     {"contract"},
-    {"io", "quality", "registry", "warp"},
+    {"io", "quality", "registry", "shots", "warp"},
     {"filling", "pipeline", "sensor", "stereo_rig"},
     {"jobs"},
     {"cli", "__init__", "__main__"},

@@ -17,7 +17,7 @@ from dibr_engine.jobs.job import Name, sized_color
 from dibr_engine.jobs.result import Result
 from dibr_engine.jobs.targets import Names, Targets, plan
 from dibr_engine.jobs.views import ViewJob
-from dibr_engine.pipeline import Request, Target
+from dibr_engine.pipeline import Request, Target, in_shots
 from dibr_engine.threads import Workers
 from dibr_engine.view import Frame, View
 from dibr_engine.warp.dead_lines import without_dead_lines
@@ -82,7 +82,7 @@ class Render(ViewJob[Result]):
     def _requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
         footage = (self._scene.footage.get(target.name) if truth else None for target in self._targets)
         truths = [open_clip(files.color) if files and files.color else None for files in footage]
-        return workers.map(partial(self._load, truths), self.reader.read(truths))
+        return in_shots(workers.map(partial(self._load, truths), self.reader.read(truths)))
 
     def _load(self, truths: Sequence[Clip | None], instant: Instant) -> Request:
         views = {name: self._source(name, 2 * i, instant.inputs) for i, name in enumerate(self._sources)}

@@ -15,7 +15,7 @@ from dibr_engine.io.reading import Frames, Instant, Reader, frame_rate, open_cli
 from dibr_engine.io.writing import Content
 from dibr_engine.jobs.job import Figures, Job, Name, ignore_progress
 from dibr_engine.jobs.result import RepairResult, Result
-from dibr_engine.pipeline import Request, Synthesis, Target, assumed_depth_step
+from dibr_engine.pipeline import Request, Synthesis, Target, assumed_depth_step, in_shots
 from dibr_engine.quality.depth_error import depth_error
 from dibr_engine.quality.metrics import score
 from dibr_engine.sensor import Measurement, SensorRules, require_depth_filler
@@ -116,7 +116,7 @@ class Repair(Job[RepairResult]):
         return self._save(names, self._image, report, overwrite, progress)
 
     def _requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
-        return workers.map(self._load, self.reader.read([self._truth]))
+        return in_shots(workers.map(self._load, self.reader.read([self._truth])))
 
     def _load(self, instant: Instant) -> Request:
         picture, depth, truth = instant.inputs[0].color(), instant.inputs[1].gray(), instant.truths[0]

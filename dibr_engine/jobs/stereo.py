@@ -18,6 +18,7 @@ from dibr_engine.jobs.result import Result, StereoResult
 from dibr_engine.jobs.views import ViewJob
 from dibr_engine.layout import eyes_of
 from dibr_engine.pipeline import Request, Target
+from dibr_engine.shots import Shots
 from dibr_engine.stereo_rig import SOURCE, DepthRange, StereoRig
 from dibr_engine.threads import Workers
 from dibr_engine.view import Frame, View
@@ -88,8 +89,10 @@ class Stereo(ViewJob[StereoResult]):
 
     def _requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
         clip = self._truth  # Whoever names a truth asks for scores.
-        extent, before = DepthRange(0, 0), Fraction(0)
+        extent, before, shots, shot = DepthRange(0, 0), Fraction(0), Shots(), 0
         for instant, view, own in workers.map(self._load, self.reader.read([clip])):
+            if shot != (shot := shots.number(view)):
+                extent = own
             if own.span:
                 extent, before = extent.following(own, float(instant.time - before)), instant.time
             real = partial(sized_color, clip, stored, self._size) if clip and (stored := instant.truths[0]) else None
@@ -103,7 +106,7 @@ class Stereo(ViewJob[StereoResult]):
                 )
                 for eye in eyes_of(self.layout)
             ]
-            yield Frame(instant.number, instant.time, {SOURCE: view}, metric=self._rig.depth_kind == "metric"), targets
+            yield Frame(instant.number, instant.time, {SOURCE: view}, shot, self._rig.depth_kind == "metric"), targets
 
     def _load(self, instant: Instant) -> tuple[Instant, View, DepthRange]:
         video, depth = self.reader.inputs

@@ -1,0 +1,53 @@
+"""Recall first, then let the rest of the chain guess, and then steady the guesses."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dibr_engine import Context, View
+from dibr_fillers.temporal.memory import Memory, Snapshot
+from dibr_fillers.temporal.options import Options
+from dibr_fillers.temporal.pieces import Pieces
+from dibr_fillers.temporal.recall import Recall
+
+STEADIED_VIEWS = 16  # Each costs a frame of memory.
+
+
+class Temporal:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._memories: dict[str, Memory] = {}  # By source.
+        # By target, the latest last: a filled view, and the snapshot of the source that places it.
+        self._shown: dict[str, tuple[View, Snapshot]] = {}
+
+    def fill(self, view: View, context: Context) -> View:
+        frame = context.current
+        if frame is None or not (context.ahead or self._memories):
+            return view
+        memories = []
+        for source in context.sources:
+            name = next(name for name, each in frame.sources.items() if each is source)
+            memories.append(self._memories.setdefault(name, Memory(self._options.memory)))
+            memories[-1].advance([(each.number, each.sources[name]) for each in (frame, *context.ahead)])
+        if not view.depth_holes.any():
+            return view
+        pieces = Pieces.of(view, context)
+        recalls = [Recall(view, pieces, memory.now, context.depth_step) for memory in memories]
+        others = [(other, recall) for memory, recall in zip(memories, recalls, strict=True) for other in memory.others]
+        for other, recall in sorted(others, key=lambda pair: abs(pair[0].number - frame.number)):
+            other.used += recall.take(other)
+        view = context.rest(view)
+        if not view.depth_holes.any():
+            self._steady(view, context.target, recalls[0])
+        return view
+
+    def _steady(self, view: View, target: str, recall: Recall) -> None:
+        """A guess follows the view that was filled just before at this instant, or else its own last frame."""
+        latest = next(reversed(self._shown.values()), None)
+        if latest and latest[1] is recall.now:
+            recall.follow(*latest, 1)
+        if (last := self._shown.pop(target, None)) and recall.now.knows(last[1]):
+            recall.follow(*last, self._options.steady)
+        if last or len(self._shown) < STEADIED_VIEWS:
+            copy = replace(view, color=view.color.copy(), inverse_depth=np.copy(view.inverse_depth), extras={})
+            self._shown[target] = copy, recall.now

@@ -1,0 +1,83 @@
+"""What another frame shows at a point of the view that is being filled."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dibr_engine import Array, Depth, Mask, Planes, Real, View, cubic_weights, helper
+
+ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
+TRIES = 3  # Each moves the point along its ray to the depth that the last one found.
+
+
+class Sight(NamedTuple):
+    color: Planes
+    depth: Depth
+    unknown: Mask
+    matrix: Array  # 4x4 float32, from the view's (x, y, 1, inverse depth) to this frame's.
+    gain: Real  # Brings its colour to the view's exposure.
+    black: Array
+    pixel: Real  # The inverse depth of one pixel of parallax.
+    clearance: int
+
+    @classmethod
+    def of(cls, frame: View, matrix: Array, gain: float, pixel: float, clearance: int) -> "Sight":
+        planes, black = (frame.color, frame.inverse_depth, frame.depth_holes), frame.space.black.astype(np.float32)
+        arrays = map(np.ascontiguousarray, planes)
+        return cls(*arrays, matrix.astype(np.float32), np.float32(gain), black, np.float32(pixel), clearance)  # type: ignore[call-arg]
+
+
+@helper
+def find(sight: Sight, x: Real, y: Real, depth: Real, limit: Real) -> tuple[bool, Real, Real, Real]:
+    """Where the frame shows a surface on a pixel's ray, near `depth` or behind it, and clear of anything nearer.
+
+    Returns whether it does, the place in the frame, and the surface's inverse depth in the view.
+    """
+    m, (height, width), r = sight.matrix, sight.depth.shape, sight.clearance
+    for _ in range(TRIES):
+        distance = m[2, 0] * x + m[2, 1] * y + m[2, 2] + m[2, 3] * depth
+        if distance < np.float32(0.01):
+            break
+        scale = ONE / distance
+        u = (m[0, 0] * x + m[0, 1] * y + m[0, 2] + m[0, 3] * depth) * scale
+        v = (m[1, 0] * x + m[1, 1] * y + m[1, 2] + m[1, 3] * depth) * scale
+        if not (-HALF < u < np.float32(width) - HALF and -HALF < v < np.float32(height) - HALF):
+            break
+        expected = (m[3, 0] * x + m[3, 1] * y + m[3, 2] + m[3, 3] * depth) * scale
+        rate = max((m[3, 3] - expected * m[2, 3]) * scale, np.float32(0.01))  # Its depth for one of the view's.
+        row, column = min(int(v + HALF), height - 1), min(int(u + HALF), width - 1)
+        there, nearest = sight.depth[row, column], expected + (limit - depth) * rate
+        if there > nearest or sight.unknown[row, column]:
+            break
+        change = (there - expected) / rate
+        if abs(change) < HALF * sight.pixel:
+            across = max(sight.depth[row, max(column - r, 0)], sight.depth[row, min(column + r, width - 1)])
+            down = max(sight.depth[max(row - r, 0), column], sight.depth[min(row + r, height - 1), column])
+            slide = change * scale
+            u, v = u + (m[0, 3] - u * m[2, 3]) * slide, v + (m[1, 3] - v * m[2, 3]) * slide
+            return max(across, down) <= max(nearest, there + sight.pixel), u, v, depth + change
+        depth += change
+    return False, ZERO, ZERO, ZERO
+
+
+@helper
+def sample(sight: Sight, u: Real, v: Real, out: Array) -> None:
+    """The bicubic colour at a place in the frame, at the view's exposure."""
+    height, width = sight.depth.shape
+    u, v = min(max(u, ZERO), np.float32(width - 1)), min(max(v, ZERO), np.float32(height - 1))
+    x, y = int(u), int(v)
+    (a, b, c, d), down = cubic_weights(u - np.float32(x)), cubic_weights(v - np.float32(y))
+    x0, x1, x2, x3 = (
+        np.uint32(max(x - 1, 0)),
+        np.uint32(x),
+        np.uint32(min(x + 1, width - 1)),
+        np.uint32(min(x + 2, width - 1)),
+    )
+    for channel in range(3):
+        total = ZERO
+        for j in range(4):
+            row = sight.color[channel, np.uint32(min(max(y + j - 1, 0), height - 1))]
+            total += down[j] * (
+                a * np.float32(row[x0]) + b * np.float32(row[x1]) + c * np.float32(row[x2]) + d * np.float32(row[x3])
+            )
+        out[channel] = sight.black[channel] + sight.gain * (total - sight.black[channel])
