@@ -10,14 +10,16 @@ from dibr_engine.view import Picture
 SIZE, BLOCK, REACH = (96, 64), 16, 12
 FLAT = 0.006  # Of the peak. A block with less contrast has no pattern.
 LEAST_BLOCKS = 3
-LIKE = 0.6  # A shot goes on while the blocks' best correlations have this median.
+# The likeness of two frames is the median of the blocks' best correlations: over 0.9 in most shots, and about 0.5 across
+# a cut. Between these two values it is a cut only after a DROP, so that water or a whip pan is not a string of cuts.
+UNLIKE, LIKE, DROP = 0.55, 0.8, 0.15
 
 
 class Shots:
     """Correlation ignores exposure, so a fade or a flash is no cut. Blank frames belong to the shot before them."""
 
     def __init__(self) -> None:
-        self._number = 0
+        self._number, self._likeness = 0, 1.0
         self._blocks: list[tuple[int, int, Array]] = []  # Of the last frame that had a pattern.
 
     def number(self, picture: Picture) -> int:
@@ -26,8 +28,9 @@ class Shots:
         corners = [(y, x) for y in range(0, SIZE[1], BLOCK) for x in range(0, SIZE[0], BLOCK) if (x + y) // BLOCK % 2]
         blocks = [(y, x, block) for y, x in corners if (block := detail[y : y + BLOCK, x : x + BLOCK]).std() > FLAT]
         if len(blocks) >= LEAST_BLOCKS:
-            self._number += bool(self._blocks and likeness(self._blocks, detail) < LIKE)
-            self._blocks = blocks
+            alike = likeness(self._blocks, detail) if self._blocks else 1.0
+            cut = alike < np.clip(self._likeness - DROP, UNLIKE, LIKE)
+            self._number, self._likeness, self._blocks = self._number + bool(cut), 1.0 if cut else alike, blocks
         return self._number
 
 

@@ -52,7 +52,8 @@ class _Thumbnail:
         inside = points.clip(0, limits)
         full = points * self.scale + (self.scale - 1) / 2
         at = tuple(np.rint(inside * self.scale + (self.scale - 1) / 2).astype(int).T[::-1])
-        light = cv2.remap(self.light, inside[None].astype(np.float32), np.empty(0), cv2.INTER_LINEAR)[0]
+        x, y = inside.T.astype(np.float32, order="C")
+        light = cv2.remap(self.light, x[None], y[None], cv2.INTER_LINEAR)[0]
         valid = (inside == points).all(axis=1) & ~self.view.depth_holes[at]
         return np.column_stack([full, np.ones(len(full)), self.view.inverse_depth[at]]), light, valid
 

@@ -11,6 +11,7 @@ MOST_GONE = 0.15  # The share of the rim that the other frame may see through. B
 # The colours may differ on average by NOISE of the peak and TEXTURE of the rim's own contrast, once a difference in
 # lighting of up to LIGHTING is taken out.
 NOISE, TEXTURE, LIGHTING = np.float32(0.012), np.float32(0.6), np.float32(0.1)
+DOUBT = np.float32(2.5)  # So much of that difference may be chance, in standard errors. Applying it would flicker.
 
 
 @kernel
@@ -53,4 +54,7 @@ def check_rim(rim: Array, other: Sight, peak: Real, pairs: Array, offset: Array)
             misfit += abs(pairs[k, 0, channel] - pairs[k, 1, channel] - offset[channel])
             contrast += abs(pairs[k, 0, channel] - ours)
             lighting = max(lighting, abs(offset[channel]))
+    doubt = DOUBT * misfit / np.float32(3 * count * np.sqrt(count))
+    for channel in range(3):
+        offset[channel] -= min(max(offset[channel], -doubt), doubt)
     return lighting <= LIGHTING * peak and misfit <= 3 * count * NOISE * peak + TEXTURE * contrast
