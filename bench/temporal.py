@@ -2,7 +2,7 @@
 
     python bench/temporal.py DATA
 
-Filmed video has no second camera. There a disc is drawn over the film, and the truth is the view of the film without it.
+Filmed video has no second camera. There a disc is drawn over it, and the truth is the view without the disc.
 """
 
 import sys
@@ -29,9 +29,13 @@ def row(label: str, results: Callable[[str], Iterable[dibr.Result]], truths: Seq
     cells = []
     for filler in FILLERS:
         pairs = zip(results(filler), truths, strict=False)
-        errors, masks = zip(*((result.view.luma - luma, result.holes & real) for result, (luma, real) in pairs), strict=True)
+        errors, masks = zip(
+            *((result.view.luma - luma, result.holes & real) for result, (luma, real) in pairs), strict=True
+        )
         holes = np.mean([psnr(error[mask], 255) for error, mask in zip(errors, masks, strict=True) if mask.any()])
-        flicker = np.concatenate([np.abs(b - a)[mask] for a, b, mask in zip(errors, errors[1:], masks[1:], strict=False)])
+        flicker = np.concatenate(
+            [np.abs(b - a)[mask] for a, b, mask in zip(errors, errors[1:], masks[1:], strict=False)]
+        )
         cells.append(f"{np.mean([psnr(error, 255) for error in errors]):.2f} / {holes:.2f} / {flicker.mean():.1f}")
     return [label, *cells]
 
@@ -83,7 +87,9 @@ def speed_row(data: Path, tmp: Path, size: tuple[int, int], count: int) -> list[
 
 
 def memory(data: Path, tmp: Path) -> Iterator[list[object]]:
-    clips = [resized_clip(data / f"clips/robot-{n}.mp4", tmp / f"{n}.mp4", (1920, 1080), 600) for n in ("color", "depth")]
+    clips = [
+        resized_clip(data / f"clips/robot-{n}.mp4", tmp / f"{n}.mp4", (1920, 1080), 600) for n in ("color", "depth")
+    ]
     words = ("stereo", *clips, "--filler", "temporal", "-o", tmp / "out.mkv", "--overwrite")
     yield from ([count, f"{peak_megabytes(*words, '--frames', f':{count}'):.0f}"] for count in (60, 600))
 

@@ -54,7 +54,7 @@ class Context:
     # share(function, items) calls a function on every item, in any order, on the job's idle threads.
     share: Share = _one_by_one
     current: Frame | None = None  # The frame that `sources` are from, with their names.
-    # rest(view) returns the view as the rest of the chain fills it, which then does not run again. Call it once at most.
+    # rest(view) returns the view as the rest of the chain fills it, which then does not run again. Call it only once.
     rest: Callable[[View], View] = lambda view: view
 
 

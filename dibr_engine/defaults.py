@@ -3,6 +3,7 @@
 from typing import Final, Literal
 
 FILLER = "background"
+VIDEO_FILLER = "temporal"  # On a single picture, it leaves everything to FILLER.
 DEPTH_FILLER = "colorization"
 EDGES: Final = "sharp"
 STRENGTH = 2.0

@@ -10,8 +10,8 @@ from dibr_engine.view import Picture
 SIZE, BLOCK, REACH = (96, 64), 16, 12
 FLAT = 0.006  # Of the peak. A block with less contrast has no pattern.
 LEAST_BLOCKS = 3
-# The likeness of two frames is the median of the blocks' best correlations: over 0.9 in most shots, and about 0.5 across
-# a cut. Between these two values it is a cut only after a DROP, so that water or a whip pan is not a string of cuts.
+# The likeness of two frames is the median of the blocks' best correlations: over 0.9 in a shot, and about 0.5 across a
+# cut. Between these two limits it is a cut only after a DROP, so that water or a whip pan is not a string of cuts.
 UNLIKE, LIKE, DROP = 0.55, 0.8, 0.15
 
 

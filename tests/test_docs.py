@@ -21,7 +21,7 @@ def examples(page, language):
     return blocks
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/prior.md"])
 def test_python_examples(page, demo, tmp_path, monkeypatch, capsys):
     shutil.copytree(demo, tmp_path / "dibr-demo/scene")
     monkeypatch.chdir(tmp_path)

@@ -91,3 +91,17 @@ def scribble(view, context):
 def test_a_bad_result_names_the_filler_and_the_frame(view, method, cause):
     with pytest.raises(FillerError, match=f"filler trial failed on frame 7: .*{cause}"):
         Chain(spec_of(method, fills={"color", "depth"})).fill(view, context(frame=7))
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_filler_can_rework_what_the_rest_of_the_chain_makes(in_place):
+    class Halving:
+        def fill(self, view, context):
+            holes, filled = view.holes.copy(), context.rest(view)
+            return filled.filled(color=np.where(holes, filled.color // 2, filled.color))
+
+    rgb, holes = np.full((9, 9, 3), 200, np.uint8), np.eye(9, dtype=bool)
+    spec = FillerSpec("halving", "", lambda _: Halving(), in_place=in_place)
+    view = Chain(spec).fill(view_of(rgb * ~holes[..., None], 1, holes=holes), context())
+    assert (view.rgb[holes] == 100).all() and (view.rgb[~holes] == 200).all()
+    assert (view.inverse_depth == 1).all() and not view.depth_holes.any()

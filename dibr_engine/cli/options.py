@@ -63,7 +63,7 @@ job_options = _together(
         metavar="PATH",
         help="Also write the depth in the input's encoding, or as float inverse depth to .npy, .pfm or .exr.",
     ),
-    filler_option(defaults.FILLER),
+    filler_option(defaults.VIDEO_FILLER),
     click.option(
         "--warp",
         type=choice(defaults.Warp),

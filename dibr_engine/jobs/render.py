@@ -5,11 +5,11 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from dibr_engine.defaults import FILLER, Warp
+from dibr_engine.defaults import VIDEO_FILLER, Warp
 from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import about
 from dibr_engine.filling import FillerLike
-from dibr_engine.io.clip import Clip, Stored, stretch
+from dibr_engine.io.clip import Clip, stretch
 from dibr_engine.io.reading import Frames, Instant, Reader, first_frame, frame_rate, open_clip
 from dibr_engine.io.scenes import open_scene
 from dibr_engine.io.scenes.scene import Scene
@@ -30,7 +30,7 @@ def render(
     target: Targets | None = None,
     *,
     views: int | None = None,
-    filler: FillerLike = FILLER,
+    filler: FillerLike = VIDEO_FILLER,
     warp: Warp = "full",
     frames: Frames = None,
     fps: float | str | Fraction | None = None,
@@ -70,6 +70,8 @@ class Render(ViewJob[Result]):
         self.reader, self.inputs = Reader(clips, frames, rate), scene.files
         for color in clips[2::2]:  # The order of the sources must not decide the length.
             self.reader.require_all_used(color)
+        if scene.trajectory:
+            scene.trajectory.require_frames(clips[0].count())
         self.targets = [target.name for target in targets]
         self.settings = {"command": "render", "scene": scene.path, "sources": {t.name: t.sources for t in targets}}
 
@@ -85,16 +87,18 @@ class Render(ViewJob[Result]):
         return in_shots(workers.map(partial(self._load, truths), self.reader.read(truths)))
 
     def _load(self, truths: Sequence[Clip | None], instant: Instant) -> Request:
-        views = {name: self._source(name, 2 * i, instant.inputs) for i, name in enumerate(self._sources)}
+        views = {name: self._source(name, 2 * i, instant) for i, name in enumerate(self._sources)}
         targets = [
             replace(target, truth=partial(sized_color, clip, stored, target.camera.size)) if clip and stored else target
             for target, clip, stored in zip(self._targets, truths, instant.truths, strict=True)
         ]
+        targets = [replace(target, camera=self._scene.at(instant.number, target.camera)) for target in targets]
         return Frame(instant.number, instant.time, views, metric=self._scene.metric), targets
 
-    def _source(self, name: str, index: int, stored: Sequence[Stored]) -> View:
+    def _source(self, name: str, index: int, instant: Instant) -> View:
         """The view whose colour and depth are the inputs at `index` and after it."""
-        camera, (color, depth) = self._scene.cameras[name], self.reader.inputs[index : index + 2]
+        camera, stored = self._scene.at(instant.number, self._scene.cameras[name]), instant.inputs
+        color, depth = self.reader.inputs[index : index + 2]
         picture, gray = sized_color(color, stored[index], camera.size), stored[index + 1].gray()
         with about(depth.path):
             coding = self._scene.footage[name].coding(gray)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from dibr_engine.defaults import CONVERGENCE, FILLER, STRENGTH, DepthKind, Eye, Layout, Warp
+from dibr_engine.defaults import CONVERGENCE, STRENGTH, VIDEO_FILLER, DepthKind, Eye, Layout, Warp
 from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import DibrError, about, require_choice
 from dibr_engine.filling import FillerLike
@@ -36,7 +36,7 @@ def stereo(
     depth_kind: DepthKind = "inverse",
     invalid: float | None = None,
     truth: Name | None = None,
-    filler: FillerLike = FILLER,
+    filler: FillerLike = VIDEO_FILLER,
     warp: Warp = "full",
     frames: Frames = None,
     fps: float | str | Fraction | None = None,

@@ -86,6 +86,11 @@ def test_first_frames_gain_from_later_ones():
     assert ahead > blind + 10
 
 
+def test_without_lookahead_the_past_still_serves():
+    assert scores(run(walking(), "temporal:ahead=0,memory=1"))[-1] > scores(run(walking(), "background"))[-1] + 1
+    assert scores(run(walking(), "temporal:ahead=0"))[-1] > 35
+
+
 def test_the_strip_outside_the_frame_comes_from_a_pan():
     scenes = [[(12, wall(left=100 + 5 * i)[1])] for i in range(8)]
     ours, guessed = (scores(run(scenes, filler), np.s_[:]) for filler in ("temporal", "background"))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dibr_engine.camera import Camera
 from dibr_engine.depth import DepthCoding
+from dibr_engine.io.scenes.trajectory import Trajectory
 from dibr_engine.view import Gray
 
 
@@ -28,6 +29,7 @@ class Scene:
     footage: Mapping[str, Footage]
     rate: Fraction | None = None
     metric: bool = True  # False where disparity lacks the offset that would make it 1 / distance.
+    trajectory: Trajectory | None = None  # Of the whole rig, if it moves in a known way.
 
     @property
     def sources(self) -> list[str]:
@@ -36,4 +38,9 @@ class Scene:
 
     @property
     def files(self) -> list[Path]:
-        return [self.path, *(path for files in self.footage.values() for path in (files.color, files.depth) if path)]
+        footage = [path for files in self.footage.values() for path in (files.color, files.depth) if path]
+        return [self.path, *footage, *([self.trajectory.path] if self.trajectory else [])]
+
+    def at(self, frame: int, camera: Camera) -> Camera:
+        """A camera that is fixed to the rig, where it is in that frame."""
+        return self.trajectory.moved(camera, frame) if self.trajectory else camera

@@ -12,6 +12,7 @@ from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io.reading import frame_rate
 from dibr_engine.io.scenes.scene import Footage, Scene
+from dibr_engine.io.scenes.trajectory import Trajectory
 from dibr_engine.view import Gray
 
 FORMAT_VERSION = 1
@@ -70,6 +71,7 @@ class _Camera(_Table):
 class _File(_Table):
     version: int = FORMAT_VERSION
     fps: float | str | None = None
+    trajectory: str | None = None
     depth_values: _DepthValues | None = None
     cameras: Annotated[dict[str, _Camera], Field(min_length=1)]
 
@@ -83,8 +85,13 @@ def read(path: Path) -> Scene:
                 if not name or any(mark in name for mark in ",:@"):
                     raise DibrError("a camera's name must not be empty or hold , : or @")
                 cameras[name] = Camera(table.intrinsics, table.cam_from_world, table.size)
-                footage[name] = _footage(path.parent, table, table.depth_values or file.depth_values)
-        return Scene(path, cameras, footage, None if file.fps is None else frame_rate(file.fps))
+                values = table.depth_values or file.depth_values
+                if file.trajectory and values and values.axis == "world":
+                    raise DibrError('a rig with a trajectory needs depth with axis = "camera"')
+                footage[name] = _footage(path.parent, table, values)
+        rate = None if file.fps is None else frame_rate(file.fps)
+    trajectory = Trajectory.read(_beside(path.parent, file.trajectory)) if file.trajectory else None
+    return Scene(path, cameras, footage, rate, trajectory=trajectory)
 
 
 def _validate(document: dict[str, object]) -> _File:
@@ -102,8 +109,12 @@ def _validate(document: dict[str, object]) -> _File:
         raise DibrError(f"{'.'.join(map(str, problem['loc']))}: {cause}") from None
 
 
+def _beside(folder: Path, name: str) -> Path:
+    return folder / name.replace("\\", "/")
+
+
 def _footage(folder: Path, table: _Camera, values: _DepthValues | None) -> Footage:
-    color, depth = (folder / name.replace("\\", "/") if name else None for name in (table.color, table.depth))
+    color, depth = (_beside(folder, name) if name else None for name in (table.color, table.depth))
     if depth is None:
         return Footage(color)
     if values is None:

@@ -1,4 +1,4 @@
-"""The default filler: each hole pixel looks around along rays, and averages the background that they meet."""
+"""The usual spatial filler: each hole pixel looks around along rays, and averages the background that they meet."""
 
 from dataclasses import replace
 

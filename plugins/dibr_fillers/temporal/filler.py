@@ -22,14 +22,14 @@ class Temporal:
 
     def fill(self, view: View, context: Context) -> View:
         frame = context.current
-        if frame is None or not (context.ahead or self._memories):
+        if frame is None:
             return view
         memories = []
         for source in context.sources:
             name = next(name for name, each in frame.sources.items() if each is source)
             memories.append(self._memories.setdefault(name, Memory(self._options.memory)))
             memories[-1].advance([(each.number, each.sources[name]) for each in (frame, *context.ahead)])
-        if not view.depth_holes.any():
+        if not (memories[0].others and view.depth_holes.any()):
             return view
         pieces = Pieces.of(view, context)
         recalls = [Recall(view, pieces, memory.now, context.depth_step) for memory in memories]
@@ -46,7 +46,7 @@ class Temporal:
         latest = next(reversed(self._shown.values()), None)
         if latest and latest[1] is recall.now:
             recall.follow(*latest, 1)
-        if (last := self._shown.pop(target, None)) and recall.now.knows(last[1]):
+        if (last := self._shown.pop(target, None)) and last[1].number == recall.now.number - 1:
             recall.follow(*last, self._options.steady)
         if last or len(self._shown) < STEADIED_VIEWS:
             copy = replace(view, color=view.color.copy(), inverse_depth=np.copy(view.inverse_depth), extras={})

@@ -13,6 +13,7 @@ from dibr_fillers.temporal.motion import Tracker
 
 FADING = 0.8  # What is left of a snapshot's use after one frame.
 USEFUL = 2e-5  # Of the picture's pixels. A snapshot that has given this many is one of those that are held.
+OLDEST_LOSS = 1.0  # The oldest snapshot bounds no gap. It goes when any other's would be longer than its age.
 
 
 @dataclass(eq=False)
@@ -22,10 +23,6 @@ class Snapshot:
     from_anchor: Array = field(default_factory=lambda: np.eye(4))  # On (x, y, 1, inverse depth).
     exposure: float = 1  # Against the anchor's.
     used: float = 0  # The pixels that it gave lately.
-    source: object = None  # The same for snapshots that share an anchor.
-
-    def knows(self, other: "Snapshot") -> bool:
-        return other.source is self.source and self.number - other.number == 1
 
 
 class Memory:
@@ -51,7 +48,7 @@ class Memory:
             return
         for number, view in window:
             if not self._snapshots or number > self._snapshots[-1].number:
-                self._append(Snapshot(number, view, source=self._tracker))
+                self._append(Snapshot(number, view))
         self._index = [snapshot.number for snapshot in self._snapshots].index(window[0][0])
         for snapshot in self._snapshots:
             snapshot.used *= FADING
@@ -77,10 +74,9 @@ class Memory:
         """
         past = self._snapshots[: self._index - 1]
         numbers = np.array([snapshot.number for snapshot in self._snapshots[: self._index]])
-        gaps = numbers[1:] - np.append(2 * numbers[0] - numbers[1], numbers[:-2])
-        # The oldest bounds no gap, and goes when the rest are spaced by more than this.
+        gaps = numbers[1:] - np.append(0, numbers[:-2])
         losses = gaps / (self.now.number - numbers[:-1])
-        losses[0] = 1.0
+        losses[0] = OLDEST_LOSS
         used = np.array([snapshot.used for snapshot in past])
         held = np.argsort(-used, kind="stable")[: self._capacity // 2]
         losses[held[used[held] > USEFUL * self.now.view.holes.size]] = np.inf

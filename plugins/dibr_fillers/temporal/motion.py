@@ -83,7 +83,7 @@ class Tracker:
         if len(points) < LEAST_POINTS:
             return np.eye(4), 1, False
         before, light, known = anchor.lift(points)
-        if not np.array_equal(*cameras):
+        if not np.array_equal(cameras[0], cameras[1]):
             matrix = cameras[1] @ np.linalg.inv(cameras[0])
             moved = before @ matrix.T
             _, later, seen = new.lift((moved[:, :2] / moved[:, 2:3].clip(1e-6) - (new.scale - 1) / 2) / new.scale)
@@ -135,11 +135,10 @@ def _fit_positions(a: Array, b: Array, far: Array, pixel: float) -> tuple[Array,
     errors = np.hypot(
         *(flow / pixel if start is None else start @ (a[:, :3] / (pixel, pixel, 1)).T - b[:, :2].T / pixel)
     )
-    system = np.zeros((2, len(a), 11))
-    for axis, rows in enumerate(system):
+    system = np.zeros((2 * len(a), 11))
+    for axis, rows in enumerate(np.split(system, 2)):
         rows[:, 3 * axis : 3 * axis + 3], rows[:, 8 + axis] = a[:, :3], a[:, 3]
         rows[:, [6, 7, 10]] = -b[:, axis, None] * a[:, [0, 1, 3]]
-    system = system.reshape(-1, 11)
     for scale in SCALES:
         weighted = system.T * np.tile((1 + (errors / scale) ** 2) ** -2, 2)
         change = np.linalg.solve(weighted @ system + np.diag(RIDGE), weighted @ flow.ravel())

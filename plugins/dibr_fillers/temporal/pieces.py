@@ -47,11 +47,11 @@ class Pieces(NamedTuple):
         order = order[np.argsort(keys[order], kind="stable")]
         firsts = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))
         table = np.column_stack([spans.ends, spans.y, level, level + margin])[order].astype(np.float32)
-        return cls(*_spread(table, firsts, max(cell // 6, 4), clearance(view), int(context.vertical)))
+        return cls(*_spread(table, firsts, max(cell // 6, 4), rim_clearance(view), int(context.vertical)))
 
 
-def clearance(view: View) -> int:
-    """How many pixels beside a silhouette may still hold some of its colour."""
+def rim_clearance(view: View) -> int:
+    """How many pixels beside a silhouette are left out of a rim, since they hold some of its colour."""
     return max(round(max(view.size) / 400), 1)
 
 

@@ -1,27 +1,46 @@
 """Filling a view's pieces from other frames of one source."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from dibr_engine import Array, Depth, Mask, Planes, Real, View, helper, kernel
 from dibr_fillers.temporal.memory import Snapshot
-from dibr_fillers.temporal.pieces import Pieces, clearance
+from dibr_fillers.temporal.pieces import Pieces, rim_clearance
 from dibr_fillers.temporal.rim import check_rim, read_rims
-from dibr_fillers.temporal.sight import HALF, ZERO, Sight, find, sample
+from dibr_fillers.temporal.sight import HALF, ZERO, Sight, find, place, sample
 
-PROBES = 8  # A frame that shows none of this many open pixels of a piece is passed over.
+# A frame serves a piece only if it shows this many of some open pixels. Slivers from many frames would not match.
+LEAST_SEEN, PROBES = 4, 8
+CHANCE = 1  # So many of them may have the occluder's colour by chance.
+# Nothing is recalled from this close to an occluder, as a share of the picture's side. Real depth edges wobble about
+# the colour's by so much, and would else uncover the occluder's own outline.
+CLEARANCE = 1 / 128
 MOST_GAIN = 3  # A frame that is darker or brighter than this has lost too much to noise or clipping.
 SAME_COLOR = np.float32(0.06)  # Of the peak. Where only depth is missing, the recalled colour must be this close.
+
+
+class Canvas(NamedTuple):
+    color: Planes
+    depth: Depth
+    holes: Mask
+    depth_holes: Mask
+    peak: Real
+    colorless: bool  # Whether the holes lack their colour too. A sensor's do not.
 
 
 class Recall:
     def __init__(self, view: View, pieces: Pieces, now: Snapshot, pixel: float) -> None:
         self.now, self._view, self._pieces, self._pixel = now, view, pieces, pixel
-        self._clearance, self._colorless = clearance(now.view), bool(view.holes.any())
+        self._clearance, peak = max(round(CLEARANCE * max(now.view.size)), 1), np.float32(view.space.peak)
+        self._canvas = Canvas(
+            view.color, view.inverse_depth, view.holes, view.depth_holes, peak, bool(view.holes.any())
+        )
         source_from_view = _between(now.view, view)
         self._anchor_from_view = np.linalg.solve(now.from_anchor, source_from_view)
-        self._rims = read_rims(pieces.rims, self._sight(now.view, source_from_view, 1, self._clearance))
+        self._present = self._sight(now.view, source_from_view, 1, rim_clearance(now.view))
+        self._rims = read_rims(pieces.rims, self._present)
 
     def take(self, other: Snapshot) -> int:
         """Fill the open pixels that `other` shows and is trusted for. Returns their number."""
@@ -32,12 +51,11 @@ class Recall:
         self._run(shown, _between(shown, source.view) @ source.from_anchor, source, 0, share)
 
     def _run(self, frame: View, from_anchor: Array, when: Snapshot, clear: int, share: float) -> int:
-        gain, view = self.now.exposure / when.exposure, self._view
+        gain = self.now.exposure / when.exposure
         if not (1 / MOST_GAIN < gain < MOST_GAIN and self._pieces.open.any()):
             return 0
         sight = self._sight(frame, from_anchor @ self._anchor_from_view, gain, clear)
-        planes, peak = (view.color, view.inverse_depth, view.holes, view.depth_holes), np.float32(view.space.peak)
-        return _recall(self._pieces, *self._rims, sight, *planes, peak, np.float32(share), self._colorless)
+        return _recall(self._pieces, *self._rims, self._present, sight, self._canvas, np.float32(share))
 
     def _sight(self, frame: View, matrix: Array, gain: float, clear: int) -> Sight:
         frame = replace(frame, color=frame.space.convert(frame.color, self._view.space), space=self._view.space)
@@ -49,51 +67,78 @@ def _between(to: View, start: View) -> Array:
 
 
 @helper
-def _any_seen(points: Array, sight: Sight) -> bool:
-    step = max(len(points) // PROBES, 1)
-    for i in range(step // 2, len(points), step | 1):
-        if find(sight, points[i, 0], points[i, 1], points[i, 2], points[i, 3])[0]:
-            return True
-    return False
+def _probe(k: int, count: int) -> int:
+    """The golden ratio scatters the probes over the rows and along them."""
+    return int(k * 0.618034 % 1 * count)
+
+
+@helper
+def _mostly_seen(points: Array, sight: Sight) -> bool:
+    seen = 0
+    for k in range(PROBES):
+        point = points[_probe(k, len(points))]
+        seen += find(sight, point[0], point[1], point[2], point[3], sight.clearance)[0]
+        if seen >= LEAST_SEEN or k + 1 - seen > PROBES - LEAST_SEEN:
+            break
+    return seen >= LEAST_SEEN
+
+
+@helper
+def _shows_occluder(points: Array, sight: Sight, now: Sight, rim_mean: Array, peak: Real, value: Array) -> bool:
+    """Whether the frame has the very colours that hide the piece now. Then only its depth differs, and is wrong."""
+    count = 0
+    for k in range(PROBES):
+        point = points[_probe(k, len(points))]
+        seen, u, v, _ = find(sight, point[0], point[1], point[2], point[3], sight.clearance)
+        inside, x, y, _ = place(now, point[0], point[1], point[2])
+        if seen and inside:
+            sample(sight, u, v, value)
+            from_occluder = from_rim = ZERO
+            for channel in range(3):
+                from_occluder += abs(value[channel] - np.float32(now.color[channel, int(y + HALF), int(x + HALF)]))
+                from_rim += abs(value[channel] - rim_mean[channel])
+            count += int(from_occluder < min(HALF * from_rim, 3 * SAME_COLOR * peak))
+    return count > CHANCE
+
+
+@helper
+def _paint(points: Array, sight: Sight, offset: Array, share: Real, canvas: Canvas, value: Array) -> int:
+    """Fill the points that the frame shows. The others move to the front, and their number is returned."""
+    left = 0
+    for point in points:
+        x, y = np.uint32(point[0]), np.uint32(point[1])
+        seen, u, v, found = find(sight, point[0], point[1], point[2] - offset[3], point[3] - offset[3], sight.clearance)
+        if seen:
+            sample(sight, u, v, value)
+            for channel in range(3):
+                old = np.float32(canvas.color[channel, y, x])
+                change = value[channel] + offset[channel] - old
+                if canvas.colorless:
+                    canvas.color[channel, y, x] = min(max(old + share * change + HALF, ZERO), canvas.peak)
+                else:
+                    seen &= abs(change) <= SAME_COLOR * canvas.peak
+        if seen:
+            canvas.depth[y, x] += share * (found + offset[3] - canvas.depth[y, x])
+            canvas.holes[y, x] = canvas.depth_holes[y, x] = False
+        else:
+            for k in range(4):
+                points[left, k] = point[k]
+            left += 1
+    return left
 
 
 @kernel
-def _recall(
-    pieces: Pieces,
-    rims: Array,
-    counts: Array,
-    sight: Sight,
-    color: Planes,
-    depth: Depth,
-    holes: Mask,
-    depth_holes: Mask,
-    peak: Real,
-    share: Real,
-    colorless: bool,
-) -> int:
-    pairs, (offset, value), total = np.empty((rims.shape[1], 2, 4), np.float32), np.empty((2, 4), np.float32), 0
+def _recall(pieces: Pieces, rims: Array, counts: Array, now: Sight, sight: Sight, canvas: Canvas, share: Real) -> int:
+    pairs, (offset, value), total = np.empty((rims.shape[1], 2, 4), np.float32), np.empty((2, 8), np.float32), 0
+    real = canvas.colorless and sight.clearance > 0  # A filled view has no false depth edges.
     for piece in range(len(rims)):
-        points, left = pieces.points[pieces.starts[piece] :][: pieces.open[piece]], 0
-        if not (_any_seen(points, sight) and check_rim(rims[piece, : counts[piece]], sight, peak, pairs, offset)):
-            continue
-        for point in points:
-            x, y = np.uint32(point[0]), np.uint32(point[1])
-            seen, u, v, found = find(sight, point[0], point[1], point[2] - offset[3], point[3] - offset[3])
-            if seen:
-                sample(sight, u, v, value)
-                for channel in range(3):
-                    old = np.float32(color[channel, y, x])
-                    change = value[channel] + offset[channel] - old
-                    if colorless:
-                        color[channel, y, x] = min(max(old + share * change + HALF, ZERO), peak)
-                    else:
-                        seen &= abs(change) <= SAME_COLOR * peak
-            if seen:
-                depth[y, x] += share * (found + offset[3] - depth[y, x])
-                holes[y, x] = depth_holes[y, x] = False
-            else:
-                for k in range(4):
-                    points[left, k] = point[k]
-                left += 1
-        total, pieces.open[piece] = total + len(points) - left, left
+        points = pieces.points[pieces.starts[piece] :][: pieces.open[piece]]
+        if (
+            len(points)
+            and _mostly_seen(points, sight)
+            and check_rim(rims[piece, : counts[piece]], sight, canvas.peak, pairs, offset)
+            and not (real and _shows_occluder(points, sight, now, offset[4:], canvas.peak, value))
+        ):
+            pieces.open[piece] = _paint(points, sight, offset, share, canvas, value)
+            total += len(points) - pieces.open[piece]
     return total

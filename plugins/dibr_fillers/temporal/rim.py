@@ -10,7 +10,7 @@ DEPTH_TOLERANCE = np.float32(1.5)  # Pixels of parallax.
 MOST_GONE = 0.15  # The share of the rim that the other frame may see through. Beyond it, the surface has moved.
 # The colours may differ on average by NOISE of the peak and TEXTURE of the rim's own contrast, once a difference in
 # lighting of up to LIGHTING is taken out.
-NOISE, TEXTURE, LIGHTING = np.float32(0.012), np.float32(0.6), np.float32(0.1)
+NOISE, TEXTURE, LIGHTING = np.float32(0.005), np.float32(0.45), np.float32(0.05)
 DOUBT = np.float32(2.5)  # So much of that difference may be chance, in standard errors. Applying it would flicker.
 
 
@@ -20,7 +20,7 @@ def read_rims(places: Array, now: Sight) -> tuple[Array, Array]:
     rims, counts = np.empty((*places.shape[:2], 7), np.float32), np.zeros(len(places), np.int64)
     for piece in range(len(places)):
         for place in places[piece]:
-            seen, u, v, depth = find(now, place[0], place[1], place[2], place[3])
+            seen, u, v, depth = find(now, place[0], place[1], place[2], place[3], now.clearance)
             if seen and abs(depth - place[2]) <= place[3] - place[2]:
                 out = rims[piece, counts[piece]]
                 out[0], out[1], out[2], out[3] = place[0], place[1], depth, place[3] - place[2]
@@ -31,10 +31,13 @@ def read_rims(places: Array, now: Sight) -> tuple[Array, Array]:
 
 @helper
 def check_rim(rim: Array, other: Sight, peak: Real, pairs: Array, offset: Array) -> bool:
-    """If it passes, `offset` is what the other frame lacks, in three colours and depth. `pairs` is room to work."""
+    """If it passes, `offset` is what the other frame lacks, in three colours and depth, and then the rim's mean.
+
+    `pairs` is room to work.
+    """
     count = gone = 0
     for point in rim:
-        seen, u, v, depth = find(other, point[0], point[1], point[2], point[2] + point[3])
+        seen, u, v, depth = find(other, point[0], point[1], point[2], point[2] + point[3], 1)
         if seen and depth < point[2] - DEPTH_TOLERANCE * other.pixel:
             gone += 1
         elif seen:
@@ -50,6 +53,7 @@ def check_rim(rim: Array, other: Sight, peak: Real, pairs: Array, offset: Array)
         for k in range(count):
             ours, theirs = ours + pairs[k, 0, channel], theirs + pairs[k, 1, channel]
         ours, offset[channel] = ours / np.float32(count), (ours - theirs) / np.float32(count)
+        offset[4 + channel] = ours
         for k in range(count if channel < 3 else 0):
             misfit += abs(pairs[k, 0, channel] - pairs[k, 1, channel] - offset[channel])
             contrast += abs(pairs[k, 0, channel] - ours)

@@ -7,6 +7,7 @@ import numpy as np
 from dibr_engine import Array, Depth, Mask, Planes, Real, View, cubic_weights, helper
 
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
+NEAR = np.float32(0.01)  # Closer to a camera than this share of its distance from the view, a point is clipped.
 TRIES = 3  # Each moves the point along its ray to the depth that the last one found.
 
 
@@ -22,30 +23,37 @@ class Sight(NamedTuple):
 
     @classmethod
     def of(cls, frame: View, matrix: Array, gain: float, pixel: float, clearance: int) -> "Sight":
-        planes, black = (frame.color, frame.inverse_depth, frame.depth_holes), frame.space.black.astype(np.float32)
-        arrays = map(np.ascontiguousarray, planes)
-        return cls(*arrays, matrix.astype(np.float32), np.float32(gain), black, np.float32(pixel), clearance)  # type: ignore[call-arg]
+        color, depth, unknown = map(np.ascontiguousarray, (frame.color, frame.inverse_depth, frame.depth_holes))
+        single, black = matrix.astype(np.float32), frame.space.black.astype(np.float32)
+        return cls(color, depth, unknown, single, np.float32(gain), black, np.float32(pixel), clearance)
 
 
 @helper
-def find(sight: Sight, x: Real, y: Real, depth: Real, limit: Real) -> tuple[bool, Real, Real, Real]:
-    """Where the frame shows a surface on a pixel's ray, near `depth` or behind it, and clear of anything nearer.
+def place(sight: Sight, x: Real, y: Real, depth: Real) -> tuple[bool, Real, Real, Real]:
+    """Whether a point of the view falls inside the frame, where it does, and the projection's scale."""
+    m, (height, width) = sight.matrix, sight.depth.shape
+    distance = m[2, 0] * x + m[2, 1] * y + m[2, 2] + m[2, 3] * depth
+    scale = ONE / max(distance, NEAR)
+    u = (m[0, 0] * x + m[0, 1] * y + m[0, 2] + m[0, 3] * depth) * scale
+    v = (m[1, 0] * x + m[1, 1] * y + m[1, 2] + m[1, 3] * depth) * scale
+    inside = ZERO < u + HALF < np.float32(width) and ZERO < v + HALF < np.float32(height)
+    return inside and distance > NEAR, u, v, scale
+
+
+@helper
+def find(sight: Sight, x: Real, y: Real, depth: Real, limit: Real, r: int) -> tuple[bool, Real, Real, Real]:
+    """Where the frame shows a surface on a pixel's ray, near `depth` or behind it, `r` pixels clear of anything nearer.
 
     Returns whether it does, the place in the frame, and the surface's inverse depth in the view.
     """
-    m, (height, width), r = sight.matrix, sight.depth.shape, sight.clearance
+    m, (height, width) = sight.matrix, sight.depth.shape
     for _ in range(TRIES):
-        distance = m[2, 0] * x + m[2, 1] * y + m[2, 2] + m[2, 3] * depth
-        if distance < np.float32(0.01):
-            break
-        scale = ONE / distance
-        u = (m[0, 0] * x + m[0, 1] * y + m[0, 2] + m[0, 3] * depth) * scale
-        v = (m[1, 0] * x + m[1, 1] * y + m[1, 2] + m[1, 3] * depth) * scale
-        if not (-HALF < u < np.float32(width) - HALF and -HALF < v < np.float32(height) - HALF):
+        inside, u, v, scale = place(sight, x, y, depth)
+        if not inside:
             break
         expected = (m[3, 0] * x + m[3, 1] * y + m[3, 2] + m[3, 3] * depth) * scale
-        rate = max((m[3, 3] - expected * m[2, 3]) * scale, np.float32(0.01))  # Its depth for one of the view's.
-        row, column = min(int(v + HALF), height - 1), min(int(u + HALF), width - 1)
+        rate = max((m[3, 3] - expected * m[2, 3]) * scale, NEAR)  # Its depth for one of the view's.
+        row, column = int(v + HALF), int(u + HALF)
         there, nearest = sight.depth[row, column], expected + (limit - depth) * rate
         if there > nearest or sight.unknown[row, column]:
             break
