@@ -21,11 +21,11 @@ def examples(page, language):
     return blocks
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/prior.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
 def test_python_examples(page, demo, tmp_path, monkeypatch, capsys):
     shutil.copytree(demo, tmp_path / "dibr-demo/scene")
     monkeypatch.chdir(tmp_path)
-    for code in examples(page, "python"):
+    for code in examples(page, "python") + examples("docs/prior.md", "python"):
         exec(code, {})
     assert float(capsys.readouterr().out.split()[1]) > 35
 

@@ -95,13 +95,13 @@ def test_a_bad_result_names_the_filler_and_the_frame(view, method, cause):
 
 @pytest.mark.parametrize("in_place", [False, True])
 def test_a_filler_can_rework_what_the_rest_of_the_chain_makes(in_place):
-    class Halving:
-        def fill(self, view, context):
-            holes, filled = view.holes.copy(), context.rest(view)
-            return filled.filled(color=np.where(holes, filled.color // 2, filled.color))
+    def halve(view, context):
+        holes, filled = view.holes.copy(), context.rest(view)
+        filled.color[:, holes] //= 2
+        return filled
 
     rgb, holes = np.full((9, 9, 3), 200, np.uint8), np.eye(9, dtype=bool)
-    spec = FillerSpec("halving", "", lambda _: Halving(), in_place=in_place)
+    spec = spec_of(halve, in_place=in_place)
     view = Chain(spec).fill(view_of(rgb * ~holes[..., None], 1, holes=holes), context())
     assert (view.rgb[holes] == 100).all() and (view.rgb[~holes] == 200).all()
     assert (view.inverse_depth == 1).all() and not view.depth_holes.any()
