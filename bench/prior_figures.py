@@ -49,7 +49,7 @@ def draw_statistics(path: Path, folders: Sequence[Path]) -> None:
         curves = {
             "Step of intensity": (np.diff(inner[:, 0]), 150),
             "Step of disparity": (np.diff(inner[:, 1]), 100),
-            "Response of any filter": (np.array(responses), 1000),
+            "Response of any filter": (np.array(responses), 200),
         }
         for axes, (title, (values, limit)) in zip(grid, curves.items(), strict=True):
             counts, edges = np.histogram(values, 61, (-limit, limit))

@@ -39,6 +39,11 @@ class ColorSpace:
         return np.rint(self._codes_from_unit_rgb()[:3, 3]).astype(self.dtype)
 
     @property
+    def bright(self) -> int:
+        """The plane that is most like the luma: green, or Y."""
+        return int(self.matrix == "rgb")
+
+    @property
     def rgb(self) -> "ColorSpace":
         """The RGB space that fills the same integer type."""
         return ColorSpace(bits=8 if self.bits == 8 else 16)

@@ -95,6 +95,9 @@ class Measurement:
         view = replace(view, inverse_depth=depth, depth_holes=holes & ~invented)
         encoded, values = self.rules.coding(self.stored).encode(view), self.stored.values[np.ix_(*cells)]
         values[invented] = (encoded.values if values.dtype.kind == "f" else np.rint(encoded.values))[invented]
+        if values.dtype.kind != "f":  # No estimate may be rounded onto the value for unknown.
+            clash = invented & (values == (self.rules.invalid or 0))
+            values[clash] = np.where(values[clash] < self.stored.values[~self.unknown].max(), 1, -1) + values[clash]
         return view, replace(encoded, values=values), invented
 
     def in_stored_units(self, spread: Depth, view: View) -> Array:

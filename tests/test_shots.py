@@ -48,3 +48,8 @@ def test_real_shots_are_whole_and_real_scenes_are_apart(data, name):
     stills = itertools.chain(data.glob("middlebury/*/view1.png"), data.glob("nyu/test/color/*"))
     found = [shots.number(Picture.from_rgb(cv2.imread(str(path)))) for path in sorted(stills)]
     assert found == list(range(1, len(found) + 1))
+
+
+def test_bars_do_not_hide_a_cut():
+    frames = [np.pad(picture[:240, :100], ((0, 0), (110, 110), (0, 0))) for picture in (FIRST, FIRST, SECOND)]
+    assert numbers(frames) == [0, 0, 1]

@@ -88,7 +88,9 @@ class PictureWriter:
             np.save(buffer := io.BytesIO(), array)
             return buffer.getvalue()
         if self._ending in FLOAT_ENDINGS:
-            array = array.astype(np.float32, copy=False)
+            exact, array = array, array.astype(np.float32, copy=False)
+            if exact is not array and not np.array_equal(exact, array, equal_nan=True):
+                raise DibrError("this format would round the values to 32-bit floats; write .npy or .tif")
         if self._ending == ".exr":
             from dibr_engine.io.video_writer import encode_exr
 

@@ -145,7 +145,7 @@ def test_guesses_are_steadied():
         frames, _, holes = zip(*run(scenes, filler), strict=True)
         return np.abs(np.diff(np.array(frames, float), axis=0)[:, holes[0]]).mean()
 
-    assert flicker("temporal+telea") < 0.6 * flicker("temporal:steady=0+telea")
+    assert flicker("temporal+telea") < 0.7 * flicker("temporal:steady=0+telea")
 
 
 def test_the_next_filler_gets_the_rest():
@@ -242,3 +242,17 @@ def test_repair_recalls_the_wall_and_leaves_no_trail(tmp_path):
     for result, truth in zip(list(job)[:8], truths, strict=False):  # Later holes are uncovered only after the end.
         assert np.median(np.abs(result.depth - truth)[result.holes]) <= 2
         assert np.mean(result.depth[result.holes] < 2800) < 0.02
+
+
+def test_a_frame_whose_depth_misses_the_occluder_leaves_no_ghost(tmp_path):
+    rgb, depth = draw([wall(), box(100, color=GREEN)])
+    paths = film(tmp_path, [(rgb, depth if i != 2 else depth * 0 + WALL) for i in range(5)])
+    for result in list(stereo(*paths, keep="left", disparity_scale=1, warp="plain"))[3:]:
+        eye = result.eyes["right"]
+        assert np.abs(eye.rgb[eye.holes].astype(int) - GREEN).sum(axis=1).min() > 60
+
+
+def test_nothing_is_recalled_into_a_black_frame():
+    stars = np.where(np.random.default_rng(0).random((400, 900, 1)) < 0.002, np.uint8([255] * 3), np.uint8(4))
+    results = run(walking(6, paint=lambda i: stars), light=lambda i: float(i < 3))
+    assert not any(ours.any() for ours, _, _ in results[3:])

@@ -173,3 +173,16 @@ def test_a_real_kinect_frame(data):
     # The strip above the sensor's field has no streaks: few pixels stand out from both of their neighbours.
     steps = np.diff(np.log(result.depth[:35].astype(float)))
     assert np.mean(steps[:, 1:] * steps[:, :-1] < -(0.01**2)) < 0.01
+
+
+@pytest.mark.parametrize(("first", "invalid", "dtype"), [(-24, 0, np.int16), (100, 124, np.uint8)])
+def test_no_filled_pixel_gets_the_value_for_unknown(first, invalid, dtype):
+    ramp = np.tile(np.arange(first, first + 48, dtype=dtype), (32, 1))
+    repaired = repair_depth(np.zeros((32, 48, 3), np.uint8), ramp, depth_kind="inverse", invalid=invalid)
+    assert (np.abs(repaired[:, 24].astype(int) - invalid) == 1).all()
+
+
+def test_double_precision_is_not_rounded_silently(files, tmp_path):
+    np.save(tmp_path / "metres.npy", read(files[2]) / 1234)
+    with pytest.raises(DibrError, match=r"out\.pfm.*\.npy"):
+        repair(files[0], tmp_path / "metres.npy").save(tmp_path / "out.pfm")

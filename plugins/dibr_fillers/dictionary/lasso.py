@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dibr_engine import Array, Real, helper, kernel, reduction
+from dibr_engine import Array, helper, kernel
+from dibr_fillers.sums import dot
 
 MOST_ACTIVE = 256
 # Patches are often linearly dependent. This share of the Gram matrix's diagonal, a little above float32's rounding,
@@ -27,14 +28,6 @@ class ActiveSet(NamedTuple):
     goals: Array  # The optimum for those signs.
     gram: Array  # For each, its products with all atoms.
     factor: Array  # The lower Cholesky factor of their Gram matrix.
-
-
-@reduction
-def dot(first: Array, second: Array) -> Real:
-    total = np.float32(0)
-    for i in range(len(first)):
-        total += first[i] * second[i]
-    return total
 
 
 @helper

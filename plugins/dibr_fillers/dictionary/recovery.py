@@ -6,8 +6,8 @@ from dibr_engine import Array, Real, helper, kernel
 from dibr_fillers.dictionary.atoms import Dictionary
 from dibr_fillers.dictionary.canvas import Canvas, around
 from dibr_fillers.dictionary.front import IDLE, Front, set_priority, update_front
-from dibr_fillers.dictionary.lasso import dot
 from dibr_fillers.dictionary.problem import USUAL_DISTANCE, Problem, Rules
+from dibr_fillers.sums import dot
 
 TRUE_REPEAT = 4  # An atom whose distance from the signal is this many times less than the signal's own contrast.
 

@@ -1,7 +1,5 @@
 """The .npz files of priors and checkpoints. They hold plain arrays, and nothing in them is ever unpickled."""
 
-import os
-import tempfile
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dibr_engine import Array, DibrError, about
+from dibr_fillers.foe.whole_file import whole_file
 
 FORMAT_VERSION = 1
 MOST_BYTES = 1 << 20  # Unpacked. A prior takes 5 kB.
@@ -32,10 +31,5 @@ def read_archive(path: Path, kind: str, names: Sequence[str]) -> dict[str, Array
 
 
 def write_archive(path: Path, kind: str, **arrays: Any) -> None:
-    """The file is replaced whole or not at all."""
-    with about(path), tempfile.TemporaryDirectory(prefix=".dibr-unfinished-", dir=path.parent) as folder:
-        with (staged := Path(folder) / path.name).open("wb") as file:
-            np.savez(file, kind=kind, format_version=FORMAT_VERSION, **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        staged.replace(path)
+    with whole_file(path) as file:
+        np.savez(file, kind=kind, format_version=FORMAT_VERSION, **arrays)

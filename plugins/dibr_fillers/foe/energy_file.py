@@ -1,6 +1,5 @@
 """The energy map of a pair of files, as a file."""
 
-import io
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from dibr_engine import DibrError, about, repair
 from dibr_fillers.foe.energy import energy_map
 from dibr_fillers.foe.prior import Prior
 from dibr_fillers.foe.settings import DepthKind
+from dibr_fillers.foe.whole_file import whole_file
 
 
 def save_energy_map(
@@ -25,14 +25,15 @@ def save_energy_map(
         raise DibrError(f"{output}: is an input, which is never replaced; choose another name")
     if output.exists() and not overwrite:
         raise DibrError(f"{output}: exists already; --overwrite replaces it")
-    (result,) = job
-    energy = energy_map(replace(result.view, depth_holes=result.holes), None if prior is None else Prior.load(prior))
-    if output.suffix.lower() == ".npy":
-        np.save(buffer := io.BytesIO(), energy)
-        data = buffer.getvalue()
-    else:
-        energy = np.nan_to_num(energy)
-        levels = (255 * energy / max(np.percentile(energy, 99.9), 1)).clip(0, 255).astype(np.uint8)
-        data = cv2.imencode(".png", cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO))[1].tobytes()
-    with about(output):
-        output.write_bytes(data)
+    (result,), model = job, None if prior is None else Prior.load(prior)
+    with about(depth):
+        energy = energy_map(replace(result.view, depth_holes=result.holes), model)
+        if np.isnan(energy).all():
+            raise DibrError("has no 3x3 pixels without a hole at the colour's size; run `dibr repair` first")
+    with whole_file(output) as file:
+        if output.suffix.lower() == ".npy":
+            np.save(file, energy)
+        else:
+            energy = np.nan_to_num(energy)
+            levels = (255 * energy / max(np.percentile(energy, 99.9), 1)).clip(0, 255).astype(np.uint8)
+            file.write(cv2.imencode(".png", cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO))[1].tobytes())

@@ -2,16 +2,9 @@
 
 import numpy as np
 
-from dibr_engine import Array, Real, kernel, reduction
+from dibr_engine import Array, kernel
 from dibr_fillers.foe.experts import PRECISIONS, Experts, combine, weigh_scales
-
-
-@reduction
-def _dot(first: Array, second: Array) -> Real:
-    total = np.float32(0)
-    for k in range(len(first)):
-        total += first[k] * second[k]
-    return total
+from dibr_fillers.sums import dot
 
 
 @kernel
@@ -28,7 +21,7 @@ def energy_gradients(experts: Experts, cliques: Array) -> tuple[Array, Array]:
             total[k] = np.float32(1) / total[k]
             force[k] *= responses[k] * total[k]
         for tap in range(len(cliques)):
-            by_filters[i, tap] = _dot(force, cliques[tap])
+            by_filters[i, tap] = dot(force, cliques[tap])
         for j in range(len(terms)):
-            by_weights[i, j] = -_dot(terms[j], total)
+            by_weights[i, j] = -dot(terms[j], total)
     return by_filters, by_weights

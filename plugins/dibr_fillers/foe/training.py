@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 
-from dibr_engine import DibrError, Workers, about
+from dibr_engine import DibrError, Workers
 from dibr_fillers.foe.archive import read_archive, write_archive
 from dibr_fillers.foe.learning import Learner, State
 from dibr_fillers.foe.patches import cut_patches
@@ -48,8 +48,6 @@ def train_prior(
             json.dumps([asdict(settings), hashlib.sha256(patches.data).hexdigest()]),
         )
         state, saved = _resume(checkpoint, job) or learner.start(), -float("inf")
-        with about(output.parent):
-            output.parent.mkdir(parents=True, exist_ok=True)
         while state.step < settings.steps:
             progress(state.step)
             learner.advance(state, pool)

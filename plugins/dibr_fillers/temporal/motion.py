@@ -20,7 +20,8 @@ SCALES = (2, 1, 0.5, 0.3)  # Of the errors that count, in each round of the fit.
 RIDGE = np.array([1e-3] * 6 + [0.05] * 2 + [0.02, 0.02, 0.2])
 # A new anchor is taken after this much motion, or when this share of the points has stopped fitting.
 FAR, LOST = 3, 0.3
-DARK = 0.02  # Of the peak. Darker places do not tell the exposure.
+DARK = 0.02  # Of the peak. Darker places tell the exposure only if there are no others.
+BLACK = 1e-3  # Added to those, so that a black frame's is not 0.
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class _Thumbnail:
     @classmethod
     def of(cls, view: View) -> "_Thumbnail":
         scale = min(-(-max(view.size) // SIDE), *view.size)
-        (width, height), channel = (side // scale for side in view.size), int(view.space.matrix == "rgb")
+        (width, height), channel = (side // scale for side in view.size), view.space.bright
         plane = view.color[channel, : height * scale, : width * scale]
         small = cv2.resize(plane, (width, height), interpolation=cv2.INTER_AREA)
         light = (small - np.float32(view.space.black[channel])) / np.float32(view.space.peak)
@@ -81,7 +82,7 @@ class Tracker:
     def _compare(self, anchor: _Thumbnail, new: _Thumbnail) -> tuple[Array, float, bool]:
         points, cameras = anchor.grid(), [each.view.camera.pixel_from_world for each in (anchor, new)]
         if len(points) < LEAST_POINTS:
-            return np.eye(4), 1, False
+            return _untracked(anchor, new)
         before, light, known = anchor.lift(points)
         if not np.array_equal(cameras[0], cameras[1]):
             matrix = cameras[1] @ np.linalg.inv(cameras[0])
@@ -94,19 +95,25 @@ class Tracker:
         after, later, seen = new.lift(np.nan_to_num(found))
         usable = np.flatnonzero(known & seen & (tracked[:, 0] > 0))
         if len(usable) < LEAST_POINTS:
-            return np.eye(4), _exposure(light, new.lift(points)[1]), False
+            return _untracked(anchor, new)
         matrix, fitting = fit_motion(before[usable], after[usable], new.scale)
         chosen = usable[fitting]
         if len(chosen) < LEAST_POINTS:
-            return np.eye(4), 1, False
+            return _untracked(anchor, new)
         self._fitted = max(self._fitted, len(chosen))
         near = np.median(np.hypot(*(found - points)[chosen].T)) < FAR
         return matrix, _exposure(light[chosen], later[chosen]), near and len(chosen) > (1 - LOST) * self._fitted
 
 
+def _untracked(anchor: _Thumbnail, new: _Thumbnail) -> tuple[Array, float, bool]:
+    return np.eye(4), _exposure(anchor.light.ravel(), new.light.ravel()), False
+
+
 def _exposure(before: Array, after: Array) -> float:
     lit = (before > DARK) & (after > DARK)
-    return float(np.median(after[lit] / before[lit])) if lit.any() else 1.0
+    if lit.sum() < LEAST_POINTS:
+        return float(np.append(after.clip(0) + BLACK, BLACK).sum() / np.append(before.clip(0) + BLACK, BLACK).sum())
+    return float(np.median(after[lit] / before[lit]))
 
 
 def fit_motion(before: Array, after: Array, pixel: float) -> tuple[Array, Array]:

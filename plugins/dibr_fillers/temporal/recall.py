@@ -130,14 +130,13 @@ def _paint(points: Array, sight: Sight, offset: Array, share: Real, canvas: Canv
 @kernel
 def _recall(pieces: Pieces, rims: Array, counts: Array, now: Sight, sight: Sight, canvas: Canvas, share: Real) -> int:
     pairs, (offset, value), total = np.empty((rims.shape[1], 2, 4), np.float32), np.empty((2, 8), np.float32), 0
-    real = canvas.colorless and sight.clearance > 0  # A filled view has no false depth edges.
     for piece in range(len(rims)):
         points = pieces.points[pieces.starts[piece] :][: pieces.open[piece]]
         if (
             len(points)
             and _mostly_seen(points, sight)
             and check_rim(rims[piece, : counts[piece]], sight, canvas.peak, pairs, offset)
-            and not (real and _shows_occluder(points, sight, now, offset[4:], canvas.peak, value))
+            and not (canvas.colorless and _shows_occluder(points, sight, now, offset[4:], canvas.peak, value))
         ):
             pieces.open[piece] = _paint(points, sight, offset, share, canvas, value)
             total += len(points) - pieces.open[piece]

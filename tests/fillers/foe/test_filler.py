@@ -70,3 +70,5 @@ def test_the_energy_command(tmp_path):
     picture = cv2.imread(str(tmp_path / "e.png")).sum(axis=2)
     assert picture[20, 40] > picture[20, 20] + 100
     assert b"input" in run_dibr("energy-map", "c.png", "d.png", "-o", "d.png", "--overwrite", cwd=tmp_path).stderr
+    cv2.imwrite(str(tmp_path / "small.png"), depth[::2, ::2].astype(np.uint16))
+    assert b"small.png: has no" in run_dibr("energy-map", "c.png", "small.png", "-o", "f.npy", cwd=tmp_path).stderr
