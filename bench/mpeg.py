@@ -43,7 +43,7 @@ def frame_time(words: Sequence[object], count: int, shape: tuple[int, int], yard
     yardstick, short, long = best_seconds(
         lambda: cv2.remap(picture, columns, rows, cv2.INTER_CUBIC),
         *(lambda n=n: run_dibr(*words, "--frames", f":{n}", "-o", "-") for n in (SHORT, count)),
-        rounds=7,
+        rounds=5,
     )
     ours, theirs = (long - short) / (count - SHORT), yardstick * yardsticks
     return [f"{1000 * theirs:.0f}", f"{1000 * ours:.1f}", f"{theirs / ours:.1f}x"]
@@ -55,9 +55,12 @@ def speed(data: Path, tmp: Path) -> Iterator[list[object]]:
         for name in ("color", "depth")
     ]
     stereo = ("stereo", *clips, "--strength", 2.5)
-    yield ["1080p stereo pair", "HTM 16.0", *frame_time(stereo, 64, (1080, 1920), HTM_YARDSTICKS)]
     two_views = ("render", data / "stage-rig", "--from", "cam3,cam5", "--to", "cam4")
-    yield ["1024x768 from two views", "VSRS 4.2", *frame_time(two_views, 40, (768, 1024), VSRS_YARDSTICKS)]
+    for filler in ("background", "temporal"):
+        figures = frame_time((*stereo, "--filler", filler), 64, (1080, 1920), HTM_YARDSTICKS)
+        yield [f"1080p stereo pair, `{filler}`", "HTM 16.0", *figures]
+        figures = frame_time((*two_views, "--filler", filler), 40, (768, 1024), VSRS_YARDSTICKS)
+        yield [f"1024x768 from two views, `{filler}`", "VSRS 4.2", *figures]
 
 
 if __name__ == "__main__":

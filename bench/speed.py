@@ -18,6 +18,7 @@ from dibr_engine.jobs.job import Job
 from dibr_engine.quality.metrics import psnr
 
 STRENGTH = 2.5
+FILLER = "background"  # Like the peer, it sees one frame at a time.
 SCENES = [
     ("middlebury/Art", ["view1", "view5"], "view3"),
     ("breakdancers", ["cam0"], "cam1"),
@@ -31,7 +32,7 @@ def timed(job: Callable[[], Job], peer: Callable[[], Iterator], words: Sequence[
     theirs, call, command = best_seconds(
         lambda: opencv_peer.save(peer(), out),
         lambda: job().save(out, overwrite=True),
-        lambda: run_dibr(*words, "-o", out, "--overwrite"),
+        lambda: run_dibr(*words, "--filler", FILLER, "-o", out, "--overwrite"),
     )
     times = (f"{1000 * seconds / frames:.1f}" for seconds in (theirs, call, command))
     return [frames, *times, f"{theirs / call:.1f}x"]
@@ -42,7 +43,7 @@ def scene_row(folder: Path, sources: list[str], target: str, out: Path) -> list[
     count = truth.count()
 
     def job() -> Job:
-        return dibr.render(folder, sources, target, frames=slice(count))
+        return dibr.render(folder, sources, target, frames=slice(count), filler=FILLER)
 
     def peer() -> Iterator:
         return opencv_peer.render(folder, sources, target, count)
@@ -65,7 +66,7 @@ def film_row(data: Path, size: tuple[int, int], count: int, out: Path) -> list[o
         for name in ("color", "depth")
     )
     figures = timed(
-        lambda: dibr.stereo(color, depth, strength=STRENGTH),
+        lambda: dibr.stereo(color, depth, strength=STRENGTH, filler=FILLER),
         lambda: opencv_peer.stereo(color, depth, STRENGTH),
         ("stereo", color, depth, "--strength", STRENGTH),
         out,
