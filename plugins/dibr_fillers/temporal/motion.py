@@ -12,7 +12,7 @@ import numpy as np
 from dibr_engine import Array, View
 
 # All lengths here are in pixels of a thumbnail.
-SIDE, POINTS, WINDOW, LEVELS = 480, 300, 13, 3
+SIDE, POINTS, WINDOW, LEVELS = 480, 200, 13, 3
 LEAST_POINTS = 16
 STILL, STILL_SHARE = 0.08, 0.5  # If this share of the points moves less than this, the camera is fixed.
 SCALES = (2, 1, 0.5, 0.3)  # Of the errors that count, in each round of the fit.

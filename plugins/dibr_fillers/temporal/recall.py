@@ -1,6 +1,5 @@
 """Filling a view's pieces from other frames of one source."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +31,8 @@ class Canvas(NamedTuple):
 
 class Recall:
     def __init__(self, view: View, pieces: Pieces, now: Snapshot, pixel: float) -> None:
-        self.now, self._view, self._pieces, self._pixel = now, view, pieces, pixel
+        self.now, self._view, self._pieces, self._pixel = now, view, pieces, np.float32(pixel)
+        self._black = view.space.black.astype(np.float32)
         self._clearance, peak = max(round(CLEARANCE * max(now.view.size)), 1), np.float32(view.space.peak)
         self._canvas = Canvas(
             view.color, view.inverse_depth, view.holes, view.depth_holes, peak, bool(view.holes.any())
@@ -58,8 +58,11 @@ class Recall:
         return _recall(self._pieces, *self._rims, self._present, sight, self._canvas, np.float32(share))
 
     def _sight(self, frame: View, matrix: Array, gain: float, clear: int) -> Sight:
-        frame = replace(frame, color=frame.space.convert(frame.color, self._view.space), space=self._view.space)
-        return Sight.of(frame, matrix, gain, self._pixel, clear)
+        planes = frame.space.convert(frame.color, self._view.space), frame.inverse_depth, frame.depth_holes
+        color, depth, unknown = map(np.ascontiguousarray, planes)
+        return Sight(
+            color, depth, unknown, matrix.astype(np.float32), np.float32(gain), self._black, self._pixel, clear
+        )
 
 
 def _between(to: View, start: View) -> Array:

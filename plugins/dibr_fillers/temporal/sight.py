@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dibr_engine import Array, Depth, Mask, Planes, Real, View, cubic_weights, helper
+from dibr_engine import Array, Depth, Mask, Planes, Real, cubic_weights, helper
 
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 NEAR = np.float32(0.01)  # Closer to a camera than this share of its distance from the view, a point is clipped.
@@ -20,12 +20,6 @@ class Sight(NamedTuple):
     black: Array
     pixel: Real  # The inverse depth of one pixel of parallax.
     clearance: int
-
-    @classmethod
-    def of(cls, frame: View, matrix: Array, gain: float, pixel: float, clearance: int) -> "Sight":
-        color, depth, unknown = map(np.ascontiguousarray, (frame.color, frame.inverse_depth, frame.depth_holes))
-        single, black = matrix.astype(np.float32), frame.space.black.astype(np.float32)
-        return cls(color, depth, unknown, single, np.float32(gain), black, np.float32(pixel), clearance)
 
 
 @helper
