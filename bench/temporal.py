@@ -21,7 +21,7 @@ from dibr_engine.quality.metrics import psnr
 FILLERS = ("background", "temporal")
 FRAMES, PARALLAX, DISC = 48, 16, 40  # The filmed depth spans PARALLAX pixels, and the disc lies at DISC.
 FILMS = [((320, 240), 600), ((1920, 1080), 120), ((3840, 2160), 60)]
-SHORT = 24  # The frames of a run that is subtracted, to leave out start-up and the filling of the memory.
+SHORT = 2  # The frames of a run that is subtracted, to leave out start-up.
 Truth = tuple[np.ndarray, np.ndarray | bool]  # Luma, and where it counts.
 
 

@@ -8,13 +8,13 @@ from dibr_engine import Array, Context, View, kernel
 from dibr_fillers.hidden import hidden_background
 from dibr_fillers.spans import OUTSIDE, Spans
 
-CELLS = 32  # Along the picture's longer side.
+CELLS = 16  # Along the picture's longer side.
 LEAST_CELL = 16
 LAYER = 4  # In pixels of parallax, like the next three.
 # What is recalled may lie this far before the rim's surface, and further by SLANT for each pixel of the span. It stays
 # behind the middle between that surface and the occluder.
-LEAST_MARGIN, MARGIN, SLANT = 1.0, 2.0, 0.1
-RIM_POINTS = 32
+LEAST_MARGIN, MARGIN, SLANT = 1.0, 3.0, 0.1
+RIM_POINTS = 48
 
 
 class Pieces(NamedTuple):

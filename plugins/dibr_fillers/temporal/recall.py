@@ -11,8 +11,8 @@ from dibr_fillers.temporal.rim import check_rim, read_rims
 from dibr_fillers.temporal.sight import HALF, ZERO, Sight, find, place, sample
 
 # A frame serves a piece only if it shows this many of some open pixels. Slivers from many frames would not match.
-LEAST_SEEN, PROBES = 4, 8
-CHANCE = 1  # So many of them may have the occluder's colour by chance.
+LEAST_SEEN, PROBES = 3, 8
+CHANCE = 2  # So many of them may have the occluder's colour by chance.
 # Nothing is recalled from this close to an occluder, as a share of the picture's side. Real depth edges wobble about
 # the colour's by so much, and would else uncover the occluder's own outline.
 CLEARANCE = 1 / 128

@@ -5,7 +5,7 @@ import numpy as np
 from dibr_engine import Array, Real, helper, kernel
 from dibr_fillers.temporal.sight import ZERO, Sight, find, sample
 
-LEAST_POINTS, LEAST_SHARE = 4, 0.3  # Of the rim, which the other frame must show.
+LEAST_POINTS, LEAST_SHARE = 4, 0.15  # Of the rim, which the other frame must show.
 DEPTH_TOLERANCE = np.float32(1.5)  # Pixels of parallax.
 MOST_GONE = 0.15  # The share of the rim that the other frame may see through. Beyond it, the surface has moved.
 # The colours may differ on average by NOISE of the peak and TEXTURE of the rim's own contrast, once a difference in
