@@ -222,13 +222,14 @@ def test_a_cut_is_forgotten(tmp_path):
 
 
 def test_both_eyes_show_the_same_guess(tmp_path):
-    paths = film(tmp_path, [draw([wall(), box(100, 42, width=12)])] * 3)
+    # The box hides columns 100 to 111 of the wall. Each eye sees 8 of them, and both see 104 to 107.
+    paths = film(tmp_path, [draw([wall(), box(100, 18, width=12)])] * 3)
 
     def difference(filler):
         left, right = list(stereo(*paths, disparity_scale=1, warp="plain", filler=filler))[1].eyes.values()
-        return np.abs(left.rgb[25:95, 103:111] - 1.0 * right.rgb[25:95, 101:109]).mean()
+        return np.abs(left.rgb[25:95, 105:109] - 1.0 * right.rgb[25:95, 103:107]).mean()
 
-    assert difference("temporal+telea") <= difference("telea")
+    assert difference("telea") > 10 and difference("temporal+telea") < 0.5
 
 
 def test_repair_recalls_the_wall_and_leaves_no_trail(tmp_path):

@@ -55,7 +55,9 @@ class Recall:
         if not (1 / MOST_GAIN < gain < MOST_GAIN and self._pieces.open.any()):
             return 0
         sight = self._sight(frame, from_anchor @ self._anchor_from_view, gain, clear)
-        return _recall(self._pieces, *self._rims, self._present, sight, self._canvas, np.float32(share))
+        return _recall(
+            self._pieces, *self._rims, self._present, sight, self._canvas, np.float32(share), when is self.now
+        )
 
     def _sight(self, frame: View, matrix: Array, gain: float, clear: int) -> Sight:
         planes = frame.space.convert(frame.color, self._view.space), frame.inverse_depth, frame.depth_holes
@@ -131,14 +133,24 @@ def _paint(points: Array, sight: Sight, offset: Array, share: Real, canvas: Canv
 
 
 @kernel
-def _recall(pieces: Pieces, rims: Array, counts: Array, now: Sight, sight: Sight, canvas: Canvas, share: Real) -> int:
-    pairs, (offset, value), total = np.empty((rims.shape[1], 2, 4), np.float32), np.empty((2, 8), np.float32), 0
+def _recall(
+    pieces: Pieces,
+    rims: Array,
+    counts: Array,
+    now: Sight,
+    sight: Sight,
+    canvas: Canvas,
+    share: Real,
+    same_instant: bool,
+) -> int:
+    """A view of the same instant needs no test of trust, and the occluder usually hides the rim from it."""
+    pairs, (offset, value), total = np.empty((rims.shape[1], 2, 4), np.float32), np.zeros((2, 8), np.float32), 0
     for piece in range(len(rims)):
         points = pieces.points[pieces.starts[piece] :][: pieces.open[piece]]
-        if (
-            len(points)
-            and _mostly_seen(points, sight)
-            and check_rim(rims[piece, : counts[piece]], sight, canvas.peak, pairs, offset)
+        if not (len(points) and _mostly_seen(points, sight)):
+            continue
+        if same_instant or (
+            check_rim(rims[piece, : counts[piece]], sight, canvas.peak, pairs, offset)
             and not (canvas.colorless and _shows_occluder(points, sight, now, offset[4:], canvas.peak, value))
         ):
             pieces.open[piece] = _paint(points, sight, offset, share, canvas, value)
