@@ -11,11 +11,14 @@ if TYPE_CHECKING:
     from dibr_engine.contract import Context, Filler, FillerOptions, FillerSpec, Share, hookimpl
     from dibr_engine.errors import DibrError, FillerError, about
     from dibr_engine.io.scenes import open_scene
+    from dibr_engine.jobs.compare import Comparison, compare
+    from dibr_engine.jobs.fill import fill_frames
     from dibr_engine.jobs.render import render
     from dibr_engine.jobs.repair import repair
     from dibr_engine.jobs.result import RepairResult, Result, StereoResult
+    from dibr_engine.jobs.score import score
     from dibr_engine.jobs.stereo import stereo
-    from dibr_engine.jobs.stills import fill, repair_depth, stereo_pair
+    from dibr_engine.jobs.stills import fill, repair_depth, score_picture, stereo_pair
     from dibr_engine.threads import Workers
     from dibr_engine.view import Frame, Picture, View
     from dibr_engine.warp.behind import look_behind
@@ -29,11 +32,14 @@ _MODULES = {
     "contract": ("Context", "Filler", "FillerOptions", "FillerSpec", "Share", "hookimpl"),
     "errors": ("DibrError", "FillerError", "about"),
     "io.scenes": ("open_scene",),
+    "jobs.compare": ("Comparison", "compare"),
+    "jobs.fill": ("fill_frames",),
     "jobs.render": ("render",),
     "jobs.result": ("RepairResult", "Result", "StereoResult"),
     "jobs.repair": ("repair",),
+    "jobs.score": ("score",),
     "jobs.stereo": ("stereo",),
-    "jobs.stills": ("fill", "repair_depth", "stereo_pair"),
+    "jobs.stills": ("fill", "repair_depth", "score_picture", "stereo_pair"),
     "threads": ("Workers",),
     "view": ("Frame", "Picture", "View"),
     "warp.behind": ("look_behind",),
@@ -44,6 +50,7 @@ __all__ = [
     "Array",
     "Camera",
     "ColorSpace",
+    "Comparison",
     "Context",
     "Depth",
     "DibrError",
@@ -63,8 +70,10 @@ __all__ = [
     "View",
     "Workers",
     "about",
+    "compare",
     "cubic_weights",
     "fill",
+    "fill_frames",
     "helper",
     "hookimpl",
     "kernel",
@@ -74,12 +83,16 @@ __all__ = [
     "render",
     "repair",
     "repair_depth",
+    "score",
+    "score_picture",
     "stereo",
     "stereo_pair",
 ]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "testing":
+        return import_module(f"{__name__}.testing")
     for module, names in _MODULES.items():
         if name in names:
             globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)

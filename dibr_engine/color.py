@@ -58,10 +58,13 @@ class ColorSpace:
         """`color`, of shape (3, ...), in another space. It is returned itself where the codes mean the same."""
         if (self.matrix, self.bits, self.full_range) == (to.matrix, to.bits, to.full_range):
             return color
-        matrix = to._codes_from_unit_rgb() @ np.linalg.inv(self._codes_from_unit_rgb())
         out = np.empty(color.shape, to.dtype)
-        _transform(np.ascontiguousarray(color).reshape(3, -1), matrix.astype(np.float32), to.peak, out.reshape(3, -1))
+        _transform(np.ascontiguousarray(color).reshape(3, -1), self.matrix_to(to), to.peak, out.reshape(3, -1))
         return out
+
+    def matrix_to(self, other: "ColorSpace") -> Array:
+        """4x4 float32, for codes with a 1 after them."""
+        return (other._codes_from_unit_rgb() @ np.linalg.inv(self._codes_from_unit_rgb())).astype(np.float32)
 
     def to_rgb(self, color: Planes) -> Array:
         """(H, W, 3) RGB."""

@@ -9,7 +9,7 @@ import pluggy
 from pydantic import BaseModel, ConfigDict
 from pydantic.fields import FieldInfo
 
-from dibr_engine.arrays import Array, Mask
+from dibr_engine.functions import ColorFunction, DepthFunction, FillFunction
 from dibr_engine.view import Frame, View
 
 PROJECT = "dibr"  # Both pluggy's project name and the entry-point group.
@@ -17,7 +17,6 @@ hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
 
 Plane = Literal["color", "depth"]
-FillFunction = Callable[[Array, Mask], Array]
 Share = Callable[[Callable[[Any], object], Sequence[Any]], None]
 
 
@@ -79,27 +78,16 @@ class FillerSpec:
     final: bool = False  # What it leaves stays unfilled, and the view is not finished.
 
     @classmethod
-    def from_function(cls, function: FillFunction, name: str | None = None) -> "FillerSpec":
-        """The spec of a function that takes (H, W, 3) RGB and an (H, W) mask of holes, and returns filled RGB."""
+    def from_function(cls, function: FillFunction, name: str | None = None, plane: Plane = "color") -> "FillerSpec":
+        """The spec of a function that takes (H, W, 3) RGB and an (H, W) mask of holes, and returns filled RGB.
+
+        For the plane "depth" it takes and returns (H, W) inverse depth. With a parameter named `inverse_depth`, or
+        `rgb` for depth, it is given the other plane too.
+        """
+        name = name or str(getattr(function, "__name__", "function"))
         summary = (function.__doc__ or "").strip().partition("\n")[0]
-        return cls(name or str(getattr(function, "__name__", "function")), summary, lambda _: _FunctionFiller(function))
-
-
-@dataclass(frozen=True)
-class _FunctionFiller:
-    function: FillFunction
-
-    def fill(self, view: View, context: Context) -> View:
-        rgb, space = view.rgb, view.space.rgb
-        result = np.asarray(self.function(rgb, view.holes.copy()))
-        if result.shape != rgb.shape:
-            raise ValueError(f"returned shape {result.shape} for a picture of {rgb.shape}")
-        pixels = result[view.holes].T
-        if not np.isfinite(pixels).all():
-            raise ValueError("returned colour that is not finite")
-        color = view.color.copy()
-        color[:, view.holes] = space.convert(np.rint(pixels).clip(0, space.peak).astype(space.dtype), view.space)
-        return view.filled(color=color)
+        adapter = DepthFunction if plane == "depth" else ColorFunction
+        return cls(name, summary, lambda _: adapter(function), fills={plane})
 
 
 @hookspec

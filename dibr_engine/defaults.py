@@ -8,6 +8,7 @@ DEPTH_FILLER = "colorization"
 EDGES: Final = "sharp"
 STRENGTH = 2.0
 CONVERGENCE = 0.5
+COMFORT = 3.0  # In percent of the width: about one degree of view, from three picture heights away.
 PICTURE_RATE = 25  # Frames a second, for pictures that come without a rate.
 
 Warp = Literal["full", "plain"]

@@ -1,7 +1,9 @@
 """The errors that the engine raises on purpose. Each message is one line, fit to show to a user."""
 
+import traceback
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class DibrError(Exception):
@@ -15,6 +17,14 @@ class FillerError(DibrError):
 def one_line(error: BaseException) -> str:
     """Somebody else's exception, short enough to stand in one of our messages."""
     return " ".join(f"{type(error).__name__}: {error}".split())[:300]
+
+
+def place_of(error: BaseException) -> str:
+    """Where somebody else's code failed: the last line that ran in the file that the engine called, if any."""
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if Path(__file__).parent not in Path(frame.filename).parents]
+    lines = [frame.lineno for frame in theirs if frame.filename == theirs[0].filename]
+    return f" ({Path(theirs[0].filename).name}, line {lines[-1]})" if lines else ""
 
 
 def require_choice(what: str, value: object, choices: Collection[str]) -> None:

@@ -1,58 +1,95 @@
 """Running a chain of fillers, and holding each to the contract."""
 
+import contextlib
+import copy
 import functools
 import threading
 from collections.abc import Set
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from dibr_engine.arrays import Array, Mask
 from dibr_engine.compiled import kernel
-from dibr_engine.contract import Context, Filler, FillerSpec, FillFunction, Plane
+from dibr_engine.contract import Context, Filler, FillerSpec, Plane
 from dibr_engine.defaults import FILLER
-from dibr_engine.errors import FillerError, one_line
+from dibr_engine.errors import DibrError, FillerError, one_line, place_of
+from dibr_engine.functions import FillFunction
 from dibr_engine.registry import Choice, Registry, choose
 from dibr_engine.view import View
 
 FillerLike = str | FillerSpec | FillFunction
 _LAST_RESORT = "background"
-_BOTH: Set[Plane] = frozenset({"color", "depth"})
-_installed = functools.cache(Registry.installed)
+BOTH: Set[Plane] = frozenset({"color", "depth"})
+_REHEARSAL = -1  # The number of no real shot.
+installed = functools.cache(Registry.installed)
 
 
 class Chain:
-    """Fillers that take turns: each gets what those before it left, and `background` gets the rest."""
+    """Fillers that take turns: each gets what those before it left, and `background` gets the rest.
 
-    def __init__(self, filler: FillerLike = FILLER) -> None:
+    `plane` is what a plain function is to fill.
+    """
+
+    def __init__(self, filler: FillerLike = FILLER, plane: Plane = "color") -> None:
         if isinstance(filler, str):
-            self.choices = _installed().parse(filler)
+            self.choices = installed().parse(filler, plane)
+        elif isinstance(filler, FillerSpec):
+            self.choices = [choose(filler)]
+        elif callable(filler):
+            self.choices = [choose(FillerSpec.from_function(filler, plane=plane))]
         else:
-            self.choices = [choose(filler if isinstance(filler, FillerSpec) else FillerSpec.from_function(filler))]
+            raise DibrError(f"a filler is a name, a function or a FillerSpec, not a {type(filler).__name__}")
         self.name = "+".join(map(str, self.choices))
         self.stateful = any(choice.spec.stateful for choice in self.choices)
         self.lookahead = max(choice.lookahead for choice in self.choices)
         self.finishes = not any(choice.spec.final for choice in self.choices)
-        self._last_resort = choose(_installed().find(_LAST_RESORT))
+        self._last_resort = choose(installed().find(_LAST_RESORT))
         self._instances: dict[int, tuple[int, Filler]] = {}
         self._lock = threading.Lock()
 
-    def fill(self, view: View, context: Context, shot: int = 0) -> View:
-        """Fill `view`'s own arrays in place, masks included, and return it with the fillers' extra maps."""
-        view = self._fill_from(0, view, context, shot)
-        return self._apply(self._last_resort, _BOTH, view, context, shot) if self.finishes else view
+    @property
+    def settings(self) -> list[dict[str, Any]]:
+        """Every option of each filler, for a report."""
+        return [{"name": choice.spec.name, **choice.options.model_dump(mode="json")} for choice in self.choices]
+
+    def fresh(self) -> "Chain":
+        """The same fillers, with no memory of an earlier run."""
+        twin = copy.copy(self)
+        twin._instances = {}
+        return twin
+
+    def rehearse(self, view: View, context: Context) -> None:
+        """Get importing and compiling done, with a run of each filler that leaves no state behind."""
+        # With state, a second view may take another path.
+        for index in [*range(len(self.choices) + 1), *[0] * self.stateful]:
+            with contextlib.suppress(FillerError):
+                done = self._fill_from(index, view.map_arrays(np.copy), context, _REHEARSAL)
+                self._complete(index, done, context, _REHEARSAL)
+
+    def fill(self, view: View, context: Context, shot: int = 0, wanted: Set[Plane] = BOTH) -> View:
+        """Fill `view`'s own arrays in place, masks included, and return it with the fillers' extra maps.
+
+        `background` is not called for the sake of a plane that is not `wanted`.
+        """
+        return self._complete(0, self._fill_from(0, view, context, shot), context, shot, wanted)
+
+    def _complete(self, index: int, view: View, context: Context, shot: int, wanted: Set[Plane] = BOTH) -> View:
+        if any(choice.spec.final for choice in self.choices[index:]) or not _open_planes(view) & wanted:
+            return view
+        return self._apply(self._last_resort, BOTH, view, context, shot)
 
     def _fill_from(self, index: int, view: View, context: Context, shot: int) -> View:
         if index == len(self.choices):
-            return self._apply(self._last_resort, _BOTH, view, context, shot)
+            return view
         choice, rest_has_run = self.choices[index], False
 
         def rest(given: View) -> View:
             nonlocal rest_has_run
             rest_has_run = True
-            return self._fill_from(
-                index + 1, given if choice.spec.in_place else given.map_arrays(np.copy), context, shot
-            )
+            given = given if choice.spec.in_place else given.map_arrays(np.copy)
+            return self._complete(index + 1, self._fill_from(index + 1, given, context, shot), context, shot)
 
         if choice.spec.stateful or _open_planes(view) & choice.spec.fills:
             view = self._apply(self._last_resort, choice.spec.needs, view, context, shot)
@@ -78,8 +115,9 @@ class Chain:
                 _take("depth", view.inverse_depth, view.depth_holes, result.inverse_depth, result.depth_holes)
         except FillerError:  # From the rest of the chain.
             raise
-        except Exception as error:
-            raise FillerError(f"filler {spec.name} failed on frame {context.frame}: {one_line(error)}") from error
+        except (Exception, SystemExit) as error:
+            cause = one_line(error) + place_of(error)
+            raise FillerError(f"filler {spec.name} failed on frame {context.frame}: {cause}") from error
         return replace(view, extras={**view.extras, **result.extras})
 
     def _instance(self, choice: Choice, shot: int) -> Filler:

@@ -1,23 +1,25 @@
 """Frames and the cameras to see them from in, finished views out: warp, fill, finish."""
 
+import copy
 import itertools
 import time
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from dibr_engine.arrays import Array, Mask
 from dibr_engine.camera import Camera
-from dibr_engine.contract import Context, Share
-from dibr_engine.filling import Chain
+from dibr_engine.contract import Context, Plane, Share
+from dibr_engine.filling import BOTH, Chain
 from dibr_engine.shots import Shots
 from dibr_engine.threads import Workers
-from dibr_engine.view import Frame, Picture, View
+from dibr_engine.view import Frame, View
 from dibr_engine.warp import shortest_baseline, warp
 from dibr_engine.warp.finish import finish
 
@@ -27,13 +29,17 @@ _ASSUMED_PARALLAX = 32
 
 @dataclass(frozen=True)
 class Target:
-    """A view to make: its name, its camera, and which of the frame's views it is made from."""
+    """A view to make: its name, its camera, and which of the frame's views it is made from.
+
+    Without sources, somebody else warped it, and it is the frame's view of the same name.
+    """
 
     name: str
     camera: Camera
     sources: tuple[str, ...]
-    truth: Callable[[], Picture] | None = None  # Passed through for scoring; the pipeline never calls it.
-    depth_step: float | None = None  # Only for a view whose depth is to be repaired, where no parallax tells it.
+    truth: Callable[[], Any] | None = None  # Reads the real picture or depth. The pipeline never calls it.
+    depth_step: float | None = None  # Only for a view that is not warped, where no parallax tells it.
+    figures: Mapping[str, float] = field(default_factory=dict)  # Passed through to the report.
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,7 @@ class Synthesis:
 
     frame: int
     time: Fraction
+    shot: int
     target: Target
     view: View
     holes: Mask
@@ -59,10 +66,14 @@ class _Task:
 
 
 @dataclass(frozen=True)
-class _Warped:
+class Warped:
     synthesis: Synthesis
     context: Context
-    shot: int
+
+    def copy(self) -> "Warped":
+        """For one more filler: its own arrays and random numbers, and no time spent yet."""
+        synthesis = replace(self.synthesis, view=self.synthesis.view.map_arrays(np.copy), seconds=0)
+        return Warped(synthesis, replace(self.context, rng=copy.deepcopy(self.context.rng)))
 
 
 def assumed_depth_step(known: Array) -> float:
@@ -73,12 +84,17 @@ def assumed_depth_step(known: Array) -> float:
 def synthesize(requests: Iterable[Request], chain: Chain, workers: Workers, *, plain: bool) -> Iterator[Synthesis]:
     """Each target of each frame, in order. The pictures do not depend on the number of workers."""
     tasks = _tasks(requests, chain.lookahead)
-    warp_one, fill_one = partial(_warp, plain=plain, share=workers.share), partial(_fill, chain=chain)
-    finish_one = partial(_finish, skip=plain or not chain.finishes)
+    warp_one, fill_one = partial(_warp, plain=plain, share=workers.share), partial(filled, chain=chain)
+    finish_one = partial(finished, chain=chain, plain=plain)
     if chain.stateful:
         return workers.map(finish_one, workers.map(fill_one, workers.map(warp_one, tasks), serial=True))
     # One thread does all three, while the view is in its cache.
     return workers.map(lambda task: finish_one(fill_one(warp_one(task))), tasks)
+
+
+def warped_views(requests: Iterable[Request], lookahead: int, share: Share, *, plain: bool) -> Iterator[Warped]:
+    """The first step of `synthesize` alone, on this thread."""
+    return (_warp(task, plain, share) for task in _tasks(requests, lookahead))
 
 
 def in_shots(requests: Iterable[Request]) -> Iterator[Request]:
@@ -98,30 +114,30 @@ def _tasks(requests: Iterable[Request], lookahead: int) -> Iterator[_Task]:
         window.extend(itertools.islice(requests, 1))
 
 
-def _warp(task: _Task, plain: bool, share: Share) -> _Warped:
+def _warp(task: _Task, plain: bool, share: Share) -> Warped:
     start, frame, target = time.perf_counter(), task.frame, task.target
     sources = [frame.sources[name] for name in target.sources]
-    view = warp(sources, target.camera, plain=plain)
-    baseline = shortest_baseline(sources, target.camera)
+    seen = sources or [frame.sources[target.name]]
+    view, baseline = warp(seen, target.camera, plain=plain), shortest_baseline(seen, target.camera)
     rng = np.random.default_rng([frame.number, zlib.crc32(target.name.encode())])
     step = target.depth_step or float(baseline.depth_step(1))
     context = Context(
         frame.number, target.name, sources, task.ahead, rng, step, baseline.vertical, frame.metric, share, frame
     )
     holes = (view.depth_holes if target.depth_step else view.holes).copy()
-    synthesis = Synthesis(frame.number, frame.time, target, view, holes, time.perf_counter() - start)
-    return _Warped(synthesis, context, frame.shot)
+    synthesis = Synthesis(frame.number, frame.time, frame.shot, target, view, holes, time.perf_counter() - start)
+    return Warped(synthesis, context)
 
 
-def _fill(warped: _Warped, chain: Chain) -> _Warped:
+def filled(warped: Warped, chain: Chain, wanted: Set[Plane] = BOTH) -> Warped:
     start, synthesis = time.perf_counter(), warped.synthesis
-    view = chain.fill(synthesis.view, warped.context, warped.shot)
+    view = chain.fill(synthesis.view, warped.context, synthesis.shot, wanted)
     seconds = synthesis.seconds + time.perf_counter() - start
     return replace(warped, synthesis=replace(synthesis, view=view, seconds=seconds))
 
 
-def _finish(warped: _Warped, skip: bool) -> Synthesis:
+def finished(warped: Warped, chain: Chain, plain: bool) -> Synthesis:
     start, synthesis = time.perf_counter(), warped.synthesis
-    if not skip:
+    if chain.finishes and not plain:
         finish(synthesis.view, synthesis.holes, warped.context.sources, warped.context.depth_step)
     return replace(synthesis, seconds=synthesis.seconds + time.perf_counter() - start)

@@ -3,13 +3,18 @@
 import re
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
+from pathlib import Path
 
 import pluggy
 from pydantic import ValidationError
 
 from dibr_engine import contract
-from dibr_engine.contract import FillerOptions, FillerSpec
+from dibr_engine.contract import FillerOptions, FillerSpec, Plane
 from dibr_engine.errors import DibrError, one_line
+from dibr_engine.scripts import load_filler
+
+_PLUS = re.compile(r"\+(?![\d.]+\s*(?:[,+]|$))")  # Not the sign of a number.
+_SCRIPT = re.compile(r"\s*(?P<path>.+?\.py)\s*(?::\s*(?P<name>\w*)|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -69,10 +74,18 @@ class Registry:
             raise DibrError(f"unknown filler {name!r}; the installed ones are {known}{hint}")
         return found[0][0]
 
-    def parse(self, text: str) -> list[Choice]:
-        """The fillers of a chain, in order."""
-        links = (link.partition(":") for link in re.split(r"\+(?=\s*[A-Za-z])", text))
-        return [choose(self.find(name.strip()), settings) for name, _, settings in links]
+    def parse(self, text: str, plane: Plane = "color") -> list[Choice]:
+        """The fillers of a chain, in order. `plane` is what a plain function in a file is to fill."""
+        script = _SCRIPT.match(text)
+        plus = _PLUS.search(text, script.end() if script and Path(script["path"]).is_file() else 0)
+        link = text[: plus.start()] if plus else text
+        if script := _SCRIPT.match(link):
+            spec = load_filler(Path(script["path"]), script["name"] or "", plane)
+            settings = link[script.end() :].removeprefix(":")
+        else:
+            name, _, settings = link.partition(":")
+            spec = self.find(name.strip())
+        return [choose(spec, settings), *(self.parse(text[plus.end() :], plane) if plus else ())]
 
 
 def choose(spec: FillerSpec, settings: str = "") -> Choice:

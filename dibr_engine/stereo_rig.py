@@ -126,8 +126,15 @@ class StereoRig:
 
     def camera(self, eye: Eye, size: tuple[int, int], extent: DepthRange) -> Camera:
         x = self.share(eye) * self.pixels_per_depth(size[0], extent)
-        screen = 0 if self.disparity_scale else extent.far + self.convergence * extent.span
-        return Camera.frontal(size, x=x, shift=x * screen)
+        return Camera.frontal(size, x=x, shift=x * self._screen(extent))
+
+    def disparities(self, width: int, extent: DepthRange, own: DepthRange) -> tuple[float, float]:
+        """Of a frame's `own` farthest and nearest depth, in percent of the width. Positive is before the screen."""
+        scale, screen = 100 * self.pixels_per_depth(width, extent) / width, self._screen(extent)
+        return scale * (own.far - screen), scale * (own.near - screen)
+
+    def _screen(self, extent: DepthRange) -> float:
+        return 0 if self.disparity_scale else extent.far + self.convergence * extent.span
 
 
 def _sample(values: Array) -> Array:

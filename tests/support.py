@@ -1,5 +1,6 @@
 """Small scenes and files for the tests, made without the engine's readers and writers."""
 
+import json
 import subprocess
 import sys
 from fractions import Fraction
@@ -101,3 +102,21 @@ def run_dibr(*words, **options):
     return subprocess.run(
         [sys.executable, "-m", "dibr_engine", *map(str, words)], capture_output=True, check=False, **options
     )
+
+
+def write_pictures(folder, arrays):
+    """RGB or grey arrays as numbered PNG files. Returns the folder."""
+    folder.mkdir(parents=True)
+    for i, array in enumerate(arrays):
+        cv2.imwrite(str(folder / f"{i:03}.png"), array[..., ::-1] if array.ndim == 3 else array)
+    return folder
+
+
+def read_report(path):
+    """The header, the rows and the summary. NaN and Infinity are not JSON."""
+    header, *rows, summary = (json.loads(line, parse_constant=_refuse) for line in path.read_text().splitlines())
+    return header, rows, summary
+
+
+def _refuse(text):
+    raise ValueError(text)

@@ -9,10 +9,10 @@ import dibr_fillers
 # A module may import from its own layer and those before it.
 LAYERS = [
     {"arrays", "camera", "color", "compiled", "defaults", "depth", "errors", "layout", "threads", "view"},
-    {"contract"},
-    {"io", "quality", "registry", "shots", "warp"},
-    {"filling", "pipeline", "sensor", "stereo_rig"},
-    {"jobs"},
+    {"contract", "false_color", "functions"},
+    {"io", "quality", "registry", "scripts", "shots", "warp"},
+    {"filling", "pipeline", "reports", "sensor", "stereo_rig"},
+    {"jobs", "testing"},
     {"cli", "__init__", "__main__"},
 ]
 

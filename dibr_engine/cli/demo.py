@@ -3,14 +3,17 @@ from pathlib import Path
 import click
 
 import dibr_engine
+from dibr_engine.cli.compare import show_comparison
 from dibr_engine.cli.saving import save
+
+_QUICK_FILLERS = ("temporal", "background", "fmm", "hhf", "telea")
 
 
 @click.command()
 @click.option("-o", "--output", "folder", type=Path, default="dibr-demo", show_default=True, metavar="DIR")
 @click.option("--overwrite", is_flag=True, help="Replace the results of an earlier demo.")
 def demo(folder: Path, overwrite: bool) -> None:
-    """Make a small scene, and render and score views of it."""
+    """Make a small scene, render views of it, and compare fillers on it."""
     from dibr_sequences.demo import DISPARITY_SCALE, write_scene
 
     scene = folder / "scene"
@@ -28,3 +31,5 @@ def demo(folder: Path, overwrite: bool) -> None:
     )
     save(pair, str(folder / "stereo.mp4"), report=folder / "stereo.jsonl", overwrite=overwrite)
     click.echo(f"The videos, and their scores frame by frame (.jsonl), are in {folder.resolve()}", err=True)
+    click.echo("Comparing the quick fillers on cam1, seen from cam0 alone.", err=True)
+    show_comparison([dibr_engine.render(scene, "cam0", "cam1")], _QUICK_FILLERS, folder, overwrite=overwrite)

@@ -37,26 +37,45 @@ def filler_option(default: str) -> Decorator:
         default=default,
         show_default=True,
         metavar="NAME[:key=value,...]",
-        help="One from `dibr fillers`. With a+b, b fills what a leaves.",
+        help="One from `dibr fillers`, or FILE.py:FUNCTION. With a+b, b fills what a leaves.",
     )
 
 
+report_option = click.option(
+    "--report", metavar="PATH", multiple=True, help="Write each frame's figures to .jsonl, .csv or a page, .html."
+)
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace finished files. An input is never replaced.")
+frames_option = click.option(
+    "--frames", metavar="A:B", callback=_frames, help="From frame A up to, but not including, B."
+)
+workers_option = click.option("--workers", type=int, metavar="N", help="Threads to work on.  [default: one per core]")
+output_option = click.option(
+    "-o",
+    "--output",
+    required=True,
+    metavar="PATH",
+    help="A video (.mp4 .mkv .mov .y4m .yuv), a picture, a pattern such as out/%03d.png, or - for Y4M on standard"
+    " output. {view} stands for the view's name.",
+)
+depth_options = _together(
+    click.option(
+        "--depth-kind",
+        type=choice(defaults.DepthKind),
+        default="inverse",
+        show_default=True,
+        help="inverse: bright is near. metric: distance, 0 unknown. reversed: dark is near.",
+    ),
+    click.option("--invalid", type=float, metavar="V", help="The depth value that means unknown."),
+)
 run_options = _together(
-    click.option("--report", metavar="PATH.jsonl", multiple=True, help="Write figures for each frame and view."),
-    click.option("--overwrite", is_flag=True, help="Replace finished files. An input is never replaced."),
-    click.option("--frames", metavar="A:B", callback=_frames, help="From frame A up to, but not including, B."),
+    report_option,
+    overwrite_option,
+    frames_option,
     click.option("--fps", metavar="RATE", help="The frame rate, such as 25 or 30000/1001.  [default: the input's]"),
-    click.option("--workers", type=int, metavar="N", help="Threads to render on.  [default: one per core]"),
+    workers_option,
 )
 job_options = _together(
-    click.option(
-        "-o",
-        "--output",
-        required=True,
-        metavar="PATH",
-        help="A video (.mp4 .mkv .mov .y4m .yuv), a picture, a pattern such as out/%03d.png, or - for Y4M on standard"
-        " output. {view} stands for the view's name.",
-    ),
+    output_option,
     click.option("--holes", metavar="PATH", help="Also write the hole masks (255 is a hole), named like -o."),
     click.option(
         "--depth-out",

@@ -6,6 +6,8 @@ import dibr_engine
 from dibr_engine.cli.options import SAVE_OPTIONS, job_options
 from dibr_engine.cli.saving import save
 
+SCENE_OPTIONS = ("near", "far", "disparity_scale")  # They go to `open_scene`.
+
 
 @click.command()
 @click.argument("scene")
@@ -16,11 +18,11 @@ from dibr_engine.cli.saving import save
 @click.option("--near", type=float, help="For an MSR folder: the depth of the value 255.")
 @click.option("--far", type=float, help="For an MSR folder: the depth of the value 0.")
 @click.option("--disparity-scale", type=float, help="For a resized Middlebury folder: the grey value of one pixel.")
-def render(scene: str, near: float | None, far: float | None, disparity_scale: float | None, **options: Any) -> None:
+def render(scene: str, **options: Any) -> None:
     """Render virtual views of a scene.
 
     SCENE is a scene.toml, an MSR 3D Video folder or a Middlebury 2005/2006 folder.
     """
     saving = {name: options.pop(name) for name in SAVE_OPTIONS}
-    opened = dibr_engine.open_scene(scene, near=near, far=far, disparity_scale=disparity_scale)
+    opened = dibr_engine.open_scene(scene, **{name: options.pop(name) for name in SCENE_OPTIONS})
     save(dibr_engine.render(opened, **options), **saving)

@@ -4,7 +4,7 @@ import click
 
 import dibr_engine
 from dibr_engine import defaults
-from dibr_engine.cli.options import SAVE_OPTIONS, choice, job_options
+from dibr_engine.cli.options import SAVE_OPTIONS, choice, depth_options, job_options
 from dibr_engine.cli.saving import save
 
 
@@ -15,13 +15,7 @@ from dibr_engine.cli.saving import save
 @click.option("--strength", default=defaults.STRENGTH, help="The range of disparity, in percent of the width.")
 @click.option("--convergence", default=defaults.CONVERGENCE, help="The depth on the screen: 0 farthest, 1 nearest.")
 @click.option("--keep", type=choice(defaults.Eye), help="The eye that is the input itself. Otherwise both move.")
-@click.option(
-    "--depth-kind",
-    type=choice(defaults.DepthKind),
-    default="inverse",
-    help="inverse: bright is near. metric: distance, 0 unknown. reversed: dark is near.",
-)
-@click.option("--invalid", type=float, metavar="V", help="The depth value that means unknown.")
+@depth_options
 @click.option(
     "--disparity-scale",
     type=float,
@@ -29,6 +23,9 @@ from dibr_engine.cli.saving import save
     help="Depth value / S is the true disparity in pixels. Strength and convergence then do not apply.",
 )
 @click.option("--truth", metavar="PATH", help="The real right eye (the left with --keep right), to score against.")
+@click.option(
+    "--comfort", default=defaults.COMFORT, help="Reports flag a wider range of disparity than this percentage."
+)
 @job_options
 def stereo(video: str, depth: str, **options: Any) -> None:
     """Turn a video and its depth into stereo.

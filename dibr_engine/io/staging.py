@@ -3,9 +3,9 @@
 import contextlib
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io.names import Pattern
@@ -23,6 +23,8 @@ class Staging:
         self._names: set[Path] = set()
         self._hidden: dict[Path, Path] = {}
         self._created: list[Path] = []
+        self._stack = contextlib.ExitStack()
+        self._stack.push(self._settle)
 
     def __enter__(self) -> Self:
         return self
@@ -42,7 +44,18 @@ class Staging:
                 self._hidden[folder] = Path(tempfile.mkdtemp(prefix=".dibr-unfinished-", dir=folder))
         return self._hidden[folder] / path.name
 
-    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+    def close_at_exit(self, path: Path, close: Callable[[], None]) -> None:
+        def on_exit(failure: type[BaseException] | None, *_: object) -> None:
+            # After a failure, one in closing must not hide it.
+            with contextlib.suppress(Exception) if failure else about(path):
+                close()
+
+        self._stack.push(on_exit)
+
+    def __exit__(self, *failure: Any) -> None:
+        self._stack.__exit__(*failure)
+
+    def _settle(self, failure: type[BaseException] | None, *_: object) -> None:
         if failure:
             for hidden in self._hidden.values():
                 shutil.rmtree(hidden, ignore_errors=True)

@@ -2,56 +2,88 @@
 
 import copy
 import itertools
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Generic, TypeVar, get_args
+from typing import Any, ClassVar, Generic, TypeVar, get_args
 
+import numpy as np
+
+from dibr_engine.contract import Plane
 from dibr_engine.defaults import Layout, Warp
 from dibr_engine.errors import DibrError, require_choice
 from dibr_engine.filling import Chain, FillerLike
 from dibr_engine.io.clip import Clip, Stored
+from dibr_engine.io.names import Pattern
 from dibr_engine.io.reading import Reader
+from dibr_engine.io.staging import Staging
 from dibr_engine.io.writing import Content
 from dibr_engine.jobs.outputs import Destination, ImageMaker, Outputs
 from dibr_engine.jobs.result import Result
 from dibr_engine.pipeline import Request, Synthesis, synthesize
+from dibr_engine.quality.figures import Metrics
+from dibr_engine.quality.history import Entry, History, every_figure
+from dibr_engine.quality.metrics import Evidence, assess
 from dibr_engine.threads import Workers
 from dibr_engine.view import Picture
 
 Yielded = TypeVar("Yielded")
 Done = TypeVar("Done")
 Name = str | PathLike[str]
-Figures = dict[str, dict[str, float | None]]  # By view.
+Figures = dict[str, Metrics]  # By view.
 
 
 def ignore_progress(frames: float) -> None:
     pass
 
 
+def paths_of(names: Name | Sequence[Name]) -> list[Path]:
+    return [Path(name) for name in ([names] if isinstance(names, str | PathLike) else names)]
+
+
+def name_of(path: Path) -> str:
+    """What a report calls an input. A pattern goes by its folder."""
+    path = Path(os.path.normpath(path.absolute()))  # Not resolved: a link's name is the user's.
+    return path.parent.name if Pattern.parse(path) else path.name
+
+
 class Job(ABC, Generic[Yielded]):
     """Nothing is rendered until the job is iterated or saved, and only a few frames are in memory at a time."""
 
+    plane: ClassVar[Plane] = "color"  # What it is there to fill.
     reader: Reader
     targets: Sequence[str]
     layout: Layout | None = None  # How the targets share one picture, if they do.
     inputs: Sequence[Path]  # Never to be replaced.
-    settings: dict[str, Any]  # For the report's header.
+    _settings: dict[str, Any]  # With the job's "command" and "name".
 
     def __init__(self, filler: FillerLike, warp: Warp, workers: int | None) -> None:
         require_choice("warp", warp, get_args(Warp))
-        self._filler, self._plain, self._workers = filler, warp == "plain", Workers(workers).count
-        self._chain = Chain(filler)
+        self.plain, self.workers, self._chain = warp == "plain", Workers(workers).count, Chain(filler, self.plane)
         self._running: Generator[Yielded] | None = None
 
     @abstractmethod
-    def _requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
+    def requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
         """The frames, ready to warp, with their targets. The truth is not read unless it is asked for."""
 
-    def _result(self, synthesis: Synthesis) -> Result:
-        return Result.scored(synthesis)
+    def outcome(self, synthesis: Synthesis, filler: str, *, measure: bool) -> tuple[Result, Entry]:
+        """A result and its row of the report, which share their figures. Only the free ones come unasked."""
+        result, evidence = self._result(synthesis, measure=measure or bool(synthesis.target.truth))
+        free = {
+            "hole_fraction": int(np.count_nonzero(result.holes)) / result.holes.size,
+            "ms": synthesis.seconds * 1000,
+        }
+        result = replace(result, metrics=every_figure({**result.metrics, **synthesis.target.figures, **free}))
+        return result, Entry(result.frame, result.time, synthesis.shot, result.target, result.metrics, evidence, filler)
+
+    def _result(self, synthesis: Synthesis, *, measure: bool) -> tuple[Result, Evidence | None]:
+        target, view, holes = synthesis.target, synthesis.view, synthesis.holes
+        metrics, evidence = assess(view, holes, target.truth() if target.truth else None) if measure else ({}, None)
+        return Result(synthesis.frame, synthesis.time, target.name, view, holes, metrics), evidence
 
     @abstractmethod
     def _present(self, group: Sequence[Result]) -> Yielded: ...
@@ -61,6 +93,12 @@ class Job(ABC, Generic[Yielded]):
         """The numbers of the frames to render."""
         return self.reader.frames
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """For a report's header."""
+        frames, warp = [self.frames.start, self.frames.stop], "plain" if self.plain else "full"
+        return self._settings | {"frames": frames, "fps": self.reader.playback.rate, "warp": warp}
+
     def __iter__(self) -> Iterator[Yielded]:
         return self
 
@@ -69,7 +107,7 @@ class Job(ABC, Generic[Yielded]):
             # The run holds a copy, so that dropping the job ends it at once. A cycle would leave that to the garbage
             # collector, which may run in a starting thread, where waiting for threads deadlocks.
             twin = copy.copy(self)
-            self._running = twin._run(twin._present, truth=True)
+            self._running = (done for done, _ in twin._run(twin._present, measure=True))
         return next(self._running)
 
     def close(self) -> None:
@@ -84,34 +122,36 @@ class Job(ABC, Generic[Yielded]):
         report: Name | Sequence[Name],
         overwrite: bool,
         progress: Callable[[float], object],
+        command: str | None,
     ) -> Figures:
-        paths = {content: Path(name) for content, name in names.items() if name is not None}
-        reports = [Path(name) for name in ([report] if isinstance(report, str | PathLike) else report)]
-        fillers = [
-            {"name": choice.spec.name, **choice.options.model_dump(mode="json")} for choice in self._chain.choices
-        ]
-        settings = self.settings | {
-            "frames": [self.frames.start, self.frames.stop],
-            "fps": self.reader.playback.rate,
-            "warp": "plain" if self._plain else "full",
-            "fillers": fillers,
-        }
+        paths, reports = {content: Path(name) for content, name in names.items() if name is not None}, paths_of(report)
+        settings = self.settings | {"fillers": self._chain.settings, "command_line": command}
         destination = Destination(self.targets, self.layout, self.frames, self.reader.playback, image)
-        with Outputs(destination, paths, reports, self.inputs, overwrite=overwrite) as outputs:
-            outputs.begin(settings, self._chain.name)
-            done = 0
-            with closing(self._run(outputs.encode, truth=bool(reports))) as batches:
-                for batch in batches:
-                    done += outputs.write(batch)
+        with Staging(self.inputs, self.frames, overwrite=overwrite) as staging:
+            outputs, done = Outputs(staging, destination, paths, reports, settings), 0
+            with closing(self._run(outputs.encode, measure=bool(reports))) as batches:
+                for encoded, entries in batches:
+                    outputs.write(encoded, entries)
+                    done += len(entries)
                     progress(done / len(self.targets))
             return outputs.end()
 
-    def _run(self, last_step: Callable[[Sequence[Result]], Done], *, truth: bool) -> Generator[Done]:
-        with Workers(self._workers) as workers:
-            # A new chain, so that no filler remembers an earlier run.
-            views = synthesize(self._requests(workers, truth=truth), Chain(self._filler), workers, plain=self._plain)
-            groups = _batched(views, len(self.targets) if self.layout else 1)
-            yield from workers.map(lambda group: last_step([self._result(view) for view in group]), groups)
+    def _run(
+        self, last_step: Callable[[Sequence[Result]], Done], *, measure: bool
+    ) -> Generator[tuple[Done, Sequence[Entry]]]:
+        def conclude(group: Sequence[Synthesis]) -> tuple[Done, Sequence[Entry]]:
+            results, entries = zip(
+                *(self.outcome(view, self._chain.name, measure=measure) for view in group), strict=True
+            )
+            return last_step(results), entries
+
+        history = History()
+        with Workers(self.workers) as workers:
+            views = synthesize(self.requests(workers, truth=measure), self._chain.fresh(), workers, plain=self.plain)
+            for done, entries in workers.map(conclude, _batched(views, len(self.targets) if self.layout else 1)):
+                for entry in entries:
+                    history.add(entry)
+                yield done, entries
 
 
 def _batched(items: Iterator[Done], size: int) -> Iterable[list[Done]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from pathlib import Path
 
 from dibr_engine.defaults import VIDEO_FILLER, Warp
 from dibr_engine.depth import DepthCoding
@@ -13,7 +14,7 @@ from dibr_engine.io.clip import Clip, stretch
 from dibr_engine.io.reading import Frames, Instant, Reader, first_frame, frame_rate, open_clip
 from dibr_engine.io.scenes import open_scene
 from dibr_engine.io.scenes.scene import Scene
-from dibr_engine.jobs.job import Name, sized_color
+from dibr_engine.jobs.job import Name, name_of, sized_color
 from dibr_engine.jobs.result import Result
 from dibr_engine.jobs.targets import Names, Targets, plan
 from dibr_engine.jobs.views import ViewJob
@@ -51,6 +52,11 @@ def render(
     return Render(scene, plan(scene, sources, target, views), frames, rate, filler, warp, workers)
 
 
+def _is_named(path: Path) -> bool:
+    """Whether it is more telling than its folder, which a calibration file or a scene.toml is not."""
+    return path.is_dir() or (path.suffix.lower() == ".toml" and path.stem.lower() != "scene")
+
+
 class Render(ViewJob[Result]):
     def __init__(
         self,
@@ -73,7 +79,12 @@ class Render(ViewJob[Result]):
         if scene.trajectory:
             scene.trajectory.require_frames(clips[0].count())
         self.targets = [target.name for target in targets]
-        self.settings = {"command": "render", "scene": scene.path, "sources": {t.name: t.sources for t in targets}}
+        self._settings = {
+            "command": "render",
+            "name": name_of(scene.path if _is_named(scene.path) else scene.path.parent),
+            "scene": scene.path,
+            "sources": {target.name: target.sources for target in targets},
+        }
 
     def _coding(self) -> DepthCoding:
         clip = self.reader.inputs[1]
@@ -81,7 +92,7 @@ class Render(ViewJob[Result]):
         with about(clip.path):
             return self._scene.footage[self._sources[0]].coding(gray)
 
-    def _requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
+    def requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
         footage = (self._scene.footage.get(target.name) if truth else None for target in self._targets)
         truths = [open_clip(files.color) if files and files.color else None for files in footage]
         return in_shots(workers.map(partial(self._load, truths), self.reader.read(truths)))
@@ -103,7 +114,7 @@ class Render(ViewJob[Result]):
         with about(depth.path):
             coding = self._scene.footage[name].coding(gray)
             view = coding.view(picture, gray.values, camera, stretch=stretch(color, depth))
-        return view if self._plain else without_dead_lines(complete_depth(view))
+        return view if self.plain else without_dead_lines(complete_depth(view))
 
     def _present(self, group: Sequence[Result]) -> Result:
         return group[0]

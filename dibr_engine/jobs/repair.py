@@ -1,23 +1,23 @@
 """Sensor depth, filled and enlarged under the guidance of its colour."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from dibr_engine.defaults import DEPTH_FILLER, EDGES, DepthKind, Edges
 from dibr_engine.errors import DibrError, about
+from dibr_engine.false_color import depth_colors, depth_limits
 from dibr_engine.filling import FillerLike
 from dibr_engine.io.reading import Frames, Instant, Reader, frame_rate, open_clip
 from dibr_engine.io.writing import Content
-from dibr_engine.jobs.job import Figures, Job, Name, ignore_progress
+from dibr_engine.jobs.job import Figures, Job, Name, ignore_progress, name_of
 from dibr_engine.jobs.result import RepairResult, Result
 from dibr_engine.pipeline import Request, Synthesis, Target, assumed_depth_step, in_shots
-from dibr_engine.quality.depth_error import depth_error
-from dibr_engine.quality.metrics import score
+from dibr_engine.quality.depth_error import assess_depth
+from dibr_engine.quality.metrics import Evidence
 from dibr_engine.sensor import Measurement, SensorRules, require_depth_filler
 from dibr_engine.threads import Workers
 from dibr_engine.view import Frame, Gray, Picture, View
@@ -56,7 +56,6 @@ def repair(
 @dataclass(frozen=True, kw_only=True)
 class _Sensor(Target):
     measurement: Measurement
-    true_depth: Callable[[], Gray] | None
 
 
 def repair_request(
@@ -65,7 +64,7 @@ def repair_request(
     """A view seen from its own camera, which the pipeline fills without warping it."""
     measurement = Measurement.of(depth, rules)
     view, step = measurement.view(picture), assumed_depth_step(measurement.inverse_depth[~measurement.unknown])
-    target = _Sensor(NAME, view.camera, (NAME,), depth_step=step, measurement=measurement, true_depth=truth)
+    target = _Sensor(NAME, view.camera, (NAME,), truth, step, measurement=measurement)
     return Frame(number, time, {NAME: view}, metric=rules.depth_kind == "metric"), [target]
 
 
@@ -74,18 +73,14 @@ def repair_result(synthesis: Synthesis) -> RepairResult:
     assert isinstance(target, _Sensor)
     measurement = target.measurement
     view, depth, invented = measurement.restore(synthesis.view, synthesis.holes)
-    truth = target.true_depth() if target.true_depth else None
-    if truth and truth.size != depth.size:
-        raise DibrError("the true depth is {}x{}, but the result is {}x{}".format(*truth.size, *depth.size))
-    scored = invented & ~measurement.rules.coding(truth).decode(truth.values)[1] if truth else np.zeros_like(invented)
-    metrics = score(view, invented, None) | depth_error(depth.values[scored], (truth or depth).values[scored])
-    metrics["ms"] = synthesis.seconds * 1000
     spread = view.extras.get("uncertainty")
     uncertainty = None if spread is None else measurement.in_stored_units(spread * invented, view)
-    return RepairResult(synthesis.frame, synthesis.time, NAME, view, invented, metrics, depth, uncertainty)
+    return RepairResult(synthesis.frame, synthesis.time, NAME, view, invented, {}, depth, uncertainty)
 
 
 class Repair(Job[RepairResult]):
+    plane = "depth"
+
     def __init__(
         self, reader: Reader, truth: Path | None, rules: SensorRules, filler: FillerLike, workers: int | None
     ) -> None:
@@ -95,7 +90,8 @@ class Repair(Job[RepairResult]):
         self._truth = open_clip(truth) if truth else None
         color, depth = (clip.path for clip in reader.inputs)
         self.inputs = [color, depth, *filter(None, [truth])]
-        self.settings = {"command": "repair", "color": color, "depth": depth, "truth": truth} | asdict(rules)
+        self._settings = {"command": "repair", "name": name_of(depth), "color": color, "depth": depth, "truth": truth}
+        self._settings |= asdict(rules)
 
     def save(
         self,
@@ -107,15 +103,17 @@ class Repair(Job[RepairResult]):
         report: Name | Sequence[Name] = (),
         overwrite: bool = False,
         progress: Callable[[float], object] = ignore_progress,
+        command: str | None = None,
     ) -> Figures:
         """Repair every frame into files, which appear only when all are whole. Returns the mean figures.
 
-        Names mean what they do on the command line. `progress` is called with the number of frames done.
+        Names mean what they do on the command line. `progress` is called with the number of frames done, and
+        the reports quote `command` as what made them.
         """
         names: dict[Content, Name | None] = {"depth": output, "holes": holes, "color": preview, "map": uncertainty}
-        return self._save(names, self._image, report, overwrite, progress)
+        return self._save(names, self._image, report, overwrite, progress, command)
 
-    def _requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
+    def requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
         return in_shots(workers.map(self._load, self.reader.read([self._truth])))
 
     def _load(self, instant: Instant) -> Request:
@@ -126,9 +124,14 @@ class Repair(Job[RepairResult]):
                 instant.number, instant.time, picture, depth, self._rules, truth.gray if truth else None
             )
 
-    def _result(self, synthesis: Synthesis) -> Result:
+    def _result(self, synthesis: Synthesis, *, measure: bool) -> tuple[Result, Evidence | None]:
+        result, read_truth = repair_result(synthesis), synthesis.target.truth
+        if not measure:
+            return result, None
+        truth = read_truth() if read_truth else None
         with about(self.inputs[-1]):
-            return repair_result(synthesis)
+            metrics, evidence = assess_depth(result.stored, result.holes, truth, self._rules.coding)
+        return replace(result, metrics=metrics), evidence
 
     def _present(self, group: Sequence[Result]) -> RepairResult:
         assert isinstance(group[0], RepairResult)
@@ -146,7 +149,5 @@ class Repair(Job[RepairResult]):
 
 
 def _preview(view: View) -> Picture:
-    """Turbo colours from far, blue, to near, red. What is unknown is black."""
-    far, near = np.percentile(view.inverse_depth[~view.depth_holes], [1, 99])
-    levels = (255 * (view.inverse_depth - far) / ((near - far) or 1)).clip(0, 255).astype(np.uint8)
-    return Picture.from_rgb(cv2.applyColorMap(levels, cv2.COLORMAP_TURBO)[..., ::-1] * ~view.depth_holes[..., None])
+    depth = np.where(view.depth_holes, np.float32(np.nan), view.inverse_depth)
+    return Picture.from_rgb(depth_colors(depth, *depth_limits(depth)))

@@ -7,8 +7,7 @@ from fractions import Fraction
 from dibr_engine.arrays import Array, Depth, Mask
 from dibr_engine.defaults import Layout
 from dibr_engine.layout import pack
-from dibr_engine.pipeline import Synthesis
-from dibr_engine.quality.metrics import Metrics, score
+from dibr_engine.quality.figures import Metrics
 from dibr_engine.view import Gray, Picture, View
 
 
@@ -22,13 +21,6 @@ class Result:
     view: View
     holes: Mask
     metrics: Metrics
-
-    @classmethod
-    def scored(cls, synthesis: Synthesis) -> "Result":
-        target = synthesis.target
-        metrics = score(synthesis.view, synthesis.holes, target.truth() if target.truth else None)
-        metrics["ms"] = synthesis.seconds * 1000
-        return cls(synthesis.frame, synthesis.time, target.name, synthesis.view, synthesis.holes, metrics)
 
     @property
     def rgb(self) -> Array:

@@ -1,6 +1,5 @@
 """Calls on single pictures in NumPy arrays."""
 
-from dataclasses import replace
 from fractions import Fraction
 from typing import get_args
 
@@ -9,18 +8,20 @@ from numpy.typing import ArrayLike
 
 from dibr_engine.arrays import Array
 from dibr_engine.camera import Camera
-from dibr_engine.contract import Context
 from dibr_engine.defaults import CONVERGENCE, DEPTH_FILLER, EDGES, FILLER, STRENGTH, DepthKind, Edges, Eye, Warp
 from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import DibrError, about, require_choice
 from dibr_engine.filling import Chain, FillerLike
+from dibr_engine.jobs.fill import fill_request
 from dibr_engine.jobs.repair import repair_request, repair_result
-from dibr_engine.pipeline import Target, assumed_depth_step, synthesize
+from dibr_engine.pipeline import Target, synthesize
+from dibr_engine.quality.figures import Metrics
+from dibr_engine.quality.history import every_figure
+from dibr_engine.quality.metrics import assess
 from dibr_engine.sensor import SensorRules, require_depth_filler
 from dibr_engine.stereo_rig import SOURCE, StereoRig
 from dibr_engine.threads import Workers
 from dibr_engine.view import Frame, Gray, Picture
-from dibr_engine.warp.unknown import complete_depth
 
 
 def stereo_pair(
@@ -80,13 +81,19 @@ def fill(
         wrong = f"holes are {mask.shape}" if mask.shape != shape else f"depth is {values.shape}"
         raise DibrError(f"the picture is {shape}, but the {wrong}")
     view = DepthCoding().view(picture, values, Camera.frontal(picture.size))
-    view = complete_depth(replace(view, depth_holes=view.depth_holes | mask))
-    step = assumed_depth_step(view.inverse_depth[~mask])
-    np.copyto(view.color, 0, where=mask)
-    np.copyto(view.inverse_depth, 0, where=mask)
     with Workers(workers) as pool:
-        context = Context(0, "picture", (), (), np.random.default_rng(0), step, share=pool.share)
-        return Chain(filler).fill(replace(view, holes=mask, depth_holes=mask.copy()), context).rgb
+        return next(synthesize([fill_request(0, Fraction(0), view, mask)], Chain(filler), pool, plain=True)).view.rgb
+
+
+def score_picture(rgb: ArrayLike, truth: ArrayLike, *, holes: ArrayLike | None = None) -> Metrics:
+    """A report's figures for (H, W, 3) RGB, uint8 or uint16. The (H, W) mask `holes` adds those inside it."""
+    picture, mask = (
+        Picture.from_rgb(np.asarray(rgb)),
+        None if holes is None else np.ascontiguousarray(np.asarray(holes) != 0),
+    )
+    if mask is not None and mask.shape != picture.color.shape[1:]:
+        raise DibrError(f"the picture is {picture.color.shape[1:]}, but the holes are {mask.shape}")
+    return every_figure(assess(picture, mask, Picture.from_rgb(np.asarray(truth)))[0])
 
 
 def repair_depth(
@@ -110,7 +117,7 @@ def repair_depth(
     `dilate` widens the holes with a square of that side first, which drops the measurements on their rims. Holes of
     more than `max_hole` pixels stay unknown.
     """
-    rules, chain = SensorRules(depth_kind, invalid, edges, dilate, max_hole), Chain(filler)
+    rules, chain = SensorRules(depth_kind, invalid, edges, dilate, max_hole), Chain(filler, "depth")
     require_depth_filler(chain)
     picture, stored = Picture.from_rgb(np.asarray(rgb)), Gray.of(_depth_array(depth))
     with about("the depth"):

@@ -31,13 +31,16 @@ class ViewJob(Job[Yielded]):
         report: Name | Sequence[Name] = (),
         overwrite: bool = False,
         progress: Callable[[float], object] = ignore_progress,
+        command: str | None = None,
     ) -> Figures:
         """Render every frame into files, which appear only when all are whole. Returns each view's mean figures.
 
-        Names mean what they do on the command line. `progress` is called with the number of frames done.
+        Names mean what they do on the command line. `progress` is called with the number of frames done, and
+        the reports quote `command` as what made them.
         """
         image = partial(self._image, self._coding() if depth_out else DepthCoding())
-        return self._save({"color": output, "holes": holes, "depth": depth_out}, image, report, overwrite, progress)
+        names: dict[Content, Name | None] = {"color": output, "holes": holes, "depth": depth_out}
+        return self._save(names, image, report, overwrite, progress, command)
 
     def _image(self, coding: DepthCoding, content: Content, path: Path, results: Sequence[Result]) -> Picture | Gray:
         layout, views = self.layout or "left", [result.view for result in results]

@@ -1,63 +1,98 @@
-"""The figures in a report's rows."""
+"""The figures of one picture."""
 
 import math
+from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from dibr_engine.arrays import Array, Mask
+from dibr_engine.arrays import Array, Mask, Planes, Real
+from dibr_engine.color import ColorSpace
+from dibr_engine.compiled import kernel, reduction
 from dibr_engine.errors import DibrError
-from dibr_engine.view import Picture
+from dibr_engine.quality.figures import Metrics
+from dibr_engine.quality.holes import disocclusions, largest_hole
+from dibr_engine.quality.iv_psnr import iv_psnr
+from dibr_engine.quality.ssim import ssim
+from dibr_engine.view import Gray, Picture
 
-Metrics = dict[str, float | None]
 PERFECT_PSNR = 100.0  # Stands for infinity, which JSON lacks.
-_SSIM_RADIUS, _SSIM_SIGMA = 5, 1.5
-_SSIM_ROWS = 64  # Scored at a time, so that the work stays in the cache.
+_LARGE_ERROR = 0.25  # Of the peak.
 
 
-def score(picture: Picture, holes: Mask, truth: Picture | None) -> Metrics:
-    """Scores of luma, in the truth's colour space. What is undefined is None."""
-    metrics: Metrics = {"hole_fraction": int(np.count_nonzero(holes)) / holes.size}
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What a view's figures were measured on. A `Gray` is float inverse depth, with NaN for unknown."""
+
+    test: Picture | Gray
+    truth: Picture | Gray | None
+    holes: Mask | None
+    level: Array  # The test's brightness or depth, as stored.
+    error: Array | None = None  # float32 luma or depth, less the truth's.
+    large_error: float = 0  # Where the scale of an error map ends.
+
+
+def hole_figures(holes: Mask | None) -> Metrics:
+    if holes is None:
+        return {}
+    count = int(np.count_nonzero(holes))
+    return {"hole_fraction": count / holes.size, "largest_hole": count and largest_hole(holes) / holes.size}
+
+
+def assess(picture: Picture, holes: Mask | None, truth: Picture | None) -> tuple[Metrics, Evidence]:
+    """The picture is scored in the truth's colour space. What is undefined is None, or left out."""
+    # Copies, since the next frame is measured against them after a caller has had the picture.
+    level, holes = picture.color[picture.space.bright].copy(), None if holes is None else holes.copy()
     if truth is None:
-        return metrics | dict.fromkeys(("psnr_y", "ssim", "psnr_holes"))
+        return hole_figures(holes), Evidence(picture, None, holes, level)
     if truth.size != picture.size:
         raise DibrError("the true picture is {}x{}, but the view is {}x{}".format(*truth.size, *picture.size))
-    test, reference, peak = (
-        truth.space.luma(picture.space.convert(picture.color, truth.space)),
-        truth.luma,
-        truth.space.peak,
-    )
-    error = test - reference
-    return metrics | {
-        "psnr_y": psnr(error, peak),
-        "ssim": ssim(test, reference, peak),
-        "psnr_holes": psnr(error[holes], peak),
+    space, peak = truth.space, truth.space.peak
+    test, ycbcr = picture.space.convert(picture.color, space), _ycbcr(space)
+    total, error = np.empty((2, *level.shape), np.float32)
+    squares = _compare(test, truth.color, space.matrix_to(ycbcr), total, error) / error.size
+    metrics = hole_figures(holes) | {
+        f"psnr_{name}": decibels(mean, peak) for name, mean in zip("yuv", squares, strict=True)
     }
+    metrics["ssim"] = ssim(total, error, peak)
+    metrics["iv_psnr"] = iv_psnr(space.convert(test, ycbcr), space.convert(truth.color, ycbcr), peak)
+    if holes is not None:
+        metrics["psnr_holes"] = psnr(error[holes], peak)
+        metrics["psnr_disocclusions"] = psnr(error[disocclusions(holes)], peak)
+    return metrics, Evidence(picture, truth, holes, level, error, _LARGE_ERROR * peak)
 
 
 def psnr(error: Array, peak: int) -> float | None:
-    if not error.size:
-        return None
-    mean = float(np.square(error).mean(dtype=np.float64))
-    return min(10 * math.log10(peak**2 / mean), PERFECT_PSNR) if mean else PERFECT_PSNR
+    return decibels(float(np.square(error).mean(dtype=np.float64)), peak) if error.size else None
 
 
-def ssim(test: Array, reference: Array, peak: int) -> float | None:
-    """The mean SSIM of Wang et al. (2004), over the Gaussian windows that lie inside the picture."""
-    rows, columns = (side - 2 * _SSIM_RADIUS for side in test.shape)
-    if min(rows, columns) < 1:
-        return None
-    bands = (slice(top, top + _SSIM_ROWS + 2 * _SSIM_RADIUS) for top in range(0, rows, _SSIM_ROWS))
-    return sum(_ssim_sum(test[band] / peak, reference[band] / peak) for band in bands) / (rows * columns)
+def decibels(mean_square: float, peak: int) -> float:
+    return min(10 * math.log10(peak**2 / mean_square), PERFECT_PSNR) if mean_square else PERFECT_PSNR
 
 
-def _ssim_sum(x: Array, y: Array) -> float:
-    def mean(values: Array) -> Array:
-        blurred = cv2.GaussianBlur(values, (2 * _SSIM_RADIUS + 1,) * 2, _SSIM_SIGMA)
-        return blurred[_SSIM_RADIUS:-_SSIM_RADIUS, _SSIM_RADIUS:-_SSIM_RADIUS]
+def _ycbcr(space: ColorSpace) -> ColorSpace:
+    return ColorSpace("bt601", space.bits) if space.matrix == "rgb" else space
 
-    # In terms of the difference, 2ab = a² + b² - (a - b)²: near-equal pictures then lose nothing to float32.
-    mean_x, mean_y = mean(x), mean(y)
-    power, gap = mean_x * mean_x + mean_y * mean_y, np.square(mean_x - mean_y)
-    variances, spread = mean(x * x + y * y) - power, mean(np.square(x - y)) - gap
-    return float(((1 - gap / (power + 0.01**2)) * (1 - spread / (variances + 0.03**2))).sum(dtype=np.float64))
+
+@kernel
+def _compare(test: Planes, truth: Planes, matrix: Array, total: Array, error: Array) -> Array:
+    """The squared errors of unrounded Y, Cb and Cr. `total` and `error` get the sum and the difference of the lumas."""
+    squares = np.zeros(3)
+    for y in range(test.shape[1]):
+        ours, theirs = (test[0, y], test[1, y], test[2, y]), (truth[0, y], truth[1, y], truth[2, y])
+        _mix(ours, theirs, np.float32(1), matrix[0], total[y])
+        for channel in range(2, -1, -1):  # Luma last, so that it stays.
+            squares[channel] += _mix(ours, theirs, np.float32(-1), matrix[channel], error[y])
+    return squares
+
+
+@reduction
+def _mix(ours: tuple[Array, ...], theirs: tuple[Array, ...], sign: Real, weights: Array, out: Array) -> Real:
+    """Weigh the three channels of `ours` + `sign` * `theirs` into `out`, and return the sum of its squares."""
+    a, b, c, squares = weights[0], weights[1], weights[2], np.float32(0)
+    for x in range(out.size):
+        first = np.float32(ours[0][x]) + sign * np.float32(theirs[0][x])
+        second = np.float32(ours[1][x]) + sign * np.float32(theirs[1][x])
+        third = np.float32(ours[2][x]) + sign * np.float32(theirs[2][x])
+        out[x] = value = a * first + b * second + c * third
+        squares += value * value
+    return squares

@@ -17,6 +17,8 @@ def test_the_demo(tmp_path):
     assert done.returncode == 0, done.stderr
     assert done.stderr.count("Y-PSNR") == 2 and str(tmp_path / "demo") in done.stderr
     assert [len(read_video(tmp_path / "demo" / name)) for name in ("cam1.mp4", "stereo.mp4")] == [30, 30]
+    assert done.stderr.endswith("report.html\n") and (tmp_path / "demo/report.html").stat().st_size > 100_000
+    assert done.stdout.splitlines()[1].split()[:2] == ["1", "temporal"]
     assert "--overwrite" in run_dibr("demo", "-o", tmp_path / "demo", text=True).stderr
 
 
@@ -45,8 +47,8 @@ def test_each_view_s_holes_are_printed_and_one_that_saw_nothing_says_so(demo, tm
     done = run_dibr("render", demo, *words, "-o", "{view}.y4m", "--holes", "{view}-%d.png", cwd=tmp_path, text=True)
     _, near, far = done.stderr.splitlines()
     holes = np.mean([cv2.imread(str(path)) > 0 for path in tmp_path.glob("cam1-*.png")])
-    assert near == f"  cam1: holes {holes:.1%}"
-    assert "holes 100.0%; SAW NOTHING of its sources in 2 of 2 frames" in far
+    assert near == f"  cam1: holes {holes:.2%}"
+    assert "holes 100.00%; SAW NOTHING of its sources in 2 of 2 frames" in far
 
 
 def test_a_truth_is_scored_without_a_report(tmp_path):

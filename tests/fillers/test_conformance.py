@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from dibr_engine import fill
 from dibr_engine.filling import Chain
 from dibr_engine.registry import Registry
+from dibr_engine.testing import check_filler
 from support import context, texture, view_of
 
 NAMES = [spec.name for spec, _ in Registry.installed().fillers if not spec.final] + ["hhf:depth_adaptive=true"]
@@ -63,13 +64,5 @@ def test_any_mask_is_filled_and_known_pixels_stay(name, height, width, seed, sha
     assert np.array_equal(view.inverse_depth[~holes], depth[~holes])
 
 
-def test_what_lies_under_the_holes_does_not_matter(name):
-    rgb, depth, holes = texture(40, 50), np.broadcast_to(np.arange(50.0), (40, 50)), np.zeros((40, 50), bool)
-    holes[10:30, 20:28] = holes[:4] = True
-    results = [
-        Chain(name)
-        .fill(view_of(np.where(holes[..., None], code, rgb), np.where(holes, code, depth), holes=holes), context())
-        .rgb
-        for code in (np.uint8(0), np.uint8(255))
-    ]
-    assert np.array_equal(*results)
+def test_the_public_conformance_test(name):
+    check_filler(name)

@@ -25,7 +25,7 @@ class Temporal:
         if frame is None:
             return view
         memories = []
-        for source in context.sources:
+        for source in context.sources or frame.sources.values():  # Frames that came warped remember each other.
             name = next(name for name, each in frame.sources.items() if each is source)
             memories.append(self._memories.setdefault(name, Memory(self._options.memory)))
             memories[-1].advance([(each.number, each.sources[name]) for each in (frame, *context.ahead)])

@@ -1,0 +1,26 @@
+from typing import Any
+
+import click
+
+import dibr_engine
+from dibr_engine import defaults
+from dibr_engine.cli.options import depth_options, filler_option, output_option, run_options
+from dibr_engine.cli.saving import save
+
+
+@click.command()
+@click.argument("color")
+@click.argument("holes")
+@output_option
+@filler_option(defaults.FILLER)
+@click.option("--depth", metavar="PATH", help="The warped view's depth, which tells foreground from background.")
+@depth_options
+@click.option("--truth", metavar="PATH", help="The real view, to score against.")
+@run_options
+def fill(output: str, report: tuple[str, ...], overwrite: bool, **options: Any) -> None:
+    """Fill the holes of frames that another renderer made.
+
+    COLOR and HOLES are each a video, a picture, a folder of pictures or a pattern such as frames/%03d.png. Holes are
+    white.
+    """
+    save(dibr_engine.fill_frames(**options), output, report=report, overwrite=overwrite)

@@ -1,0 +1,91 @@
+"""Several fillers on the same warped views."""
+
+import functools
+import itertools
+import threading
+from collections.abc import Callable, Generator, Iterator, Mapping, MutableMapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from dibr_engine.errors import FillerError
+from dibr_engine.filling import Chain
+from dibr_engine.jobs.job import Job
+from dibr_engine.pipeline import Request, Warped, filled, finished, warped_views
+from dibr_engine.quality.history import Entry, History
+from dibr_engine.threads import Workers
+from dibr_engine.view import View
+
+_REHEARSED = 12  # Half the side of the square whose holes a warm-up fills.
+
+
+def contest(job: Job[Any], chains: Mapping[str, Chain], failures: MutableMapping[str, str]) -> Generator[list[Entry]]:
+    """For each view of each frame, an entry by every filler that has not failed. One that does joins `failures`.
+
+    Nothing else runs while a filler does, so its time is its own.
+    """
+    running = {name: chain.fresh() for name, chain in chains.items() if name not in failures}
+    history, lookahead = History(), max((chain.lookahead for chain in running.values()), default=0)
+    with Workers(job.workers) as workers, Workers(1) as in_turn:
+        requests = _worth_comparing(job.requests(in_turn, truth=True))
+        for number, warped in enumerate(warped_views(requests, lookahead, workers.share, plain=job.plain)):
+            if not number:
+                sample = _sample(warped, depth_only=job.plane == "depth")
+                for chain in running.values():
+                    chain.rehearse(sample, warped.copy().context)
+            done = {}
+            for name, chain in list(running.items()):
+                try:
+                    done[name] = filled(warped.copy(), chain, {job.plane})
+                except FillerError as error:
+                    failures[name] = str(error)
+                    del running[name]
+            if not running:
+                return
+            entries = list(workers.map(functools.partial(_scored, job, running), done.items()))
+            for entry in entries:
+                history.add(entry)
+            yield entries
+
+
+def _scored(job: Job[Any], chains: Mapping[str, Chain], item: tuple[str, Warped]) -> Entry:
+    """The depth that a colour filler leaves is filled, and the view finished, off its clock."""
+    name, warped = item
+    whole = filled(warped, Chain()) if chains[name].finishes else warped
+    synthesis = replace(finished(whole, chains[name], job.plain), seconds=warped.synthesis.seconds)
+    return job.outcome(synthesis, name, measure=True)[1]
+
+
+def _worth_comparing(requests: Iterator[Request]) -> Iterator[Request]:
+    """The targets that have a truth, if any has. Each truth is read once, for all the fillers."""
+    first = next(requests)
+    names = {target.name for target in first[1] if target.truth} or {target.name for target in first[1]}
+    requests = itertools.chain([first], requests)
+    del first
+    for frame, targets in requests:
+        chosen = [target for target in targets if target.name in names]
+        yield frame, [replace(each, truth=_once(each.truth)) if each.truth else each for each in chosen]
+
+
+def _once(read: Callable[[], Any]) -> Callable[[], Any]:
+    cached, lock = functools.cache(read), threading.Lock()
+
+    def locked() -> Any:
+        with lock:
+            return cached()
+
+    return locked
+
+
+def _sample(warped: Warped, *, depth_only: bool) -> View:
+    """The view with only a few of its holes, or with a made-up one, so that a slow filler warms up quickly."""
+    whole, holes = filled(warped.copy(), Chain()).synthesis.view, warped.synthesis.holes
+    holes = holes if holes.any() else np.ones_like(holes)
+    places = np.flatnonzero(holes)
+    y, x = divmod(int(places[len(places) // 2]), holes.shape[1])
+    window = np.s_[max(y - _REHEARSED, 0) : y + _REHEARSED, max(x - _REHEARSED, 0) : x + _REHEARSED]
+    whole.depth_holes[window] = holes[window]
+    if not depth_only:
+        whole.holes[window] = holes[window]
+    return whole

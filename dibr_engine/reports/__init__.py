@@ -1,0 +1,1 @@
+"""Figures, frame by frame and pooled, as files for programs and for people."""

@@ -1,0 +1,33 @@
+"""A snapshot's crops as one figure for a paper."""
+
+import cv2
+import numpy as np
+
+from dibr_engine.arrays import Array
+from dibr_engine.reports.snapshot import Snapshot
+from dibr_engine.reports.tables import printable
+
+_ZOOM, _GAP, _CAPTION, _ACROSS = 3, 4, 34, 6
+_FONT, _TEXT_SIZE = cv2.FONT_HERSHEY_SIMPLEX, 0.8
+
+
+def contact_sheet(snapshot: Snapshot | None, order: list[str]) -> bytes:
+    """A PNG with a column for the holes, the truth and each filler, and a row for each crop."""
+    panels = (
+        snapshot.panels(order) if snapshot else [("No view was filled", [np.full((1, 100, 3), 255, np.uint8)], None)]
+    )
+    columns = [_column(name, shots[1:] or shots) for name, shots, _ in panels]
+    bands = -(-len(columns) // _ACROSS)
+    across = -(-len(columns) // bands)
+    columns += [np.full_like(columns[0], 255)] * (-len(columns) % across)
+    sheet = np.vstack([np.hstack(columns[i : i + across]) for i in range(0, len(columns), across)])
+    return cv2.imencode(".png", sheet[..., ::-1])[1].tobytes()
+
+
+def _column(name: str, crops: list[Array]) -> Array:
+    margin = (0, 2 * _GAP), (_GAP, _GAP), (0, 0)
+    column = np.vstack([np.pad(c.repeat(_ZOOM, 0).repeat(_ZOOM, 1), margin, constant_values=255) for c in crops])
+    caption, text = np.full((_CAPTION, column.shape[1], 3), 255, np.uint8), printable(name)
+    size = _TEXT_SIZE * min(0.95 * column.shape[1] / max(cv2.getTextSize(text, _FONT, _TEXT_SIZE, 1)[0][0], 1), 1)
+    cv2.putText(caption, text, (_GAP, _CAPTION - 9), _FONT, size, (0, 0, 0), 1, cv2.LINE_AA)
+    return np.vstack([caption, column])
