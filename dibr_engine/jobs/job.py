@@ -77,6 +77,8 @@ class Job(ABC, Generic[Yielded]):
             "hole_fraction": int(np.count_nonzero(result.holes)) / result.holes.size,
             "ms": synthesis.seconds * 1000,
         }
+        if evidence and (guessed := result.view.extras.get("guessed")) is not None:
+            free["guessed_fraction"] = int(np.count_nonzero(guessed)) / result.holes.size
         result = replace(result, metrics=every_figure({**result.metrics, **synthesis.target.figures, **free}))
         return result, Entry(result.frame, result.time, synthesis.shot, result.target, result.metrics, evidence, filler)
 

@@ -43,6 +43,7 @@ FIGURES = {
     "flicker": Figure("Flicker", "The mean change of the error from the frame before"),
     "flicker_holes": Figure("Hole flicker", "The mean change of the error from the frame before, inside the holes"),
     "fill_flicker": Figure("Fill flicker", "The mean change of the pixels that were holes in the frame before too"),
+    "guessed_fraction": Figure("Guessed", "The share of the picture that no frame showed", unit="%", factor=100),
     "hole_fraction": Figure("Holes", "The share of the picture that had to be filled", unit="%", factor=100),
     "largest_hole": Figure("Largest hole", "The largest connected hole's share of the picture", unit="%", factor=100),
     "disparity_range": Figure("Disparity range", "Between the eyes, in percent of the width", unit="%"),

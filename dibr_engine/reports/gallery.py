@@ -13,8 +13,9 @@ from dibr_engine.reports.snapshot import Snapshot
 _CHOICES = {
     "psnr_y": 4,
     "depth_rmse": 4,
+    "guessed_fraction": 2,
     "fill_flicker": 2,
-    "hole_fraction": 2,
+    "hole_fraction": 1,
     "largest_hole": 1,
     "disparity_range": 1,
 }

@@ -11,7 +11,16 @@ from dibr_engine.reports.columns import Columns, Series
 from dibr_engine.reports.curves import worst_of_each
 from dibr_engine.reports.tables import Table
 
-_FIGURES = ("psnr_y", "depth_rmse", "flicker", "fill_flicker", "hole_fraction", "largest_hole", "disparity_range")
+_FIGURES = (
+    "psnr_y",
+    "depth_rmse",
+    "flicker",
+    "fill_flicker",
+    "guessed_fraction",
+    "hole_fraction",
+    "largest_hole",
+    "disparity_range",
+)
 _FLAGS = {"over_comfort": "Over the comfort limit", "cut": "Cuts"}
 _WORST, _STRETCHES = 5, 50  # The worst frames come from different stretches, so they show different trouble.
 _MOST_RUNS = 100

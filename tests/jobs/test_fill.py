@@ -65,6 +65,15 @@ def test_the_temporal_filler_recalls_what_other_frames_show(tmp_path):
     assert result["temporal"].metrics["psnr_holes"] > 40 > 25 > result["background"].metrics["psnr_holes"]
 
 
+def test_what_no_frame_shows_counts_as_guessed(tmp_path):
+    masks = np.zeros((2, 120, 160), np.uint8)
+    masks[:, 80:100, 100:140] = masks[0, 20:40, 20:40] = 255
+    files = write_pictures(tmp_path / "color", [texture(120, 160)] * 2), write_pictures(tmp_path / "holes", masks)
+    metrics = next(fill_frames(*files, filler="temporal")).metrics
+    assert (metrics["hole_fraction"], metrics["guessed_fraction"]) == pytest.approx((1200 / 19200, 800 / 19200))
+    assert next(fill_frames(*files)).metrics["guessed_fraction"] is None
+
+
 def test_a_mask_of_another_size_is_named(tmp_path):
     files = write_pictures(tmp_path / "color", [texture(40, 90)]), write_pictures(tmp_path / "holes", [MASK])
     with pytest.raises(DibrError, match="holes: has a mask of 100x40 for a picture of 90x40"):

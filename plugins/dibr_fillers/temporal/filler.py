@@ -36,7 +36,7 @@ class Temporal:
         others = [(other, recall) for memory, recall in zip(memories, recalls, strict=True) for other in memory.others]
         for other, recall in sorted(others, key=lambda pair: abs(pair[0].number - frame.number)):
             other.used += recall.take(other)
-        view = context.rest(view)
+        view = context.rest(replace(view, extras={**view.extras, "guessed": view.depth_holes.copy()}))
         if not view.depth_holes.any():
             self._steady(view, context.target, recalls[0])
         return view
