@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import subprocess
+import sys
 import types
 from pathlib import Path
 
@@ -9,7 +11,8 @@ import pytest
 
 from dibr_engine import fill, open_scene
 from dibr_engine.registry import Registry
-from support import BLUE, box_scene
+from dibr_engine.testing import check_filler
+from support import BLUE, box_scene, run_dibr
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "sequences/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -27,7 +30,18 @@ def test_python_examples(page, demo, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for code in examples(page, "python") + examples("docs/prior.md", "python"):
         exec(code, {})
-    assert float(capsys.readouterr().out.split()[1]) > 35
+    assert float(re.search(r"^0 (\S+)", capsys.readouterr().out, re.MULTILINE)[1]) > 35
+
+
+def test_the_tutorial(demo, tmp_path):
+    shutil.copytree(demo, tmp_path / "dibr-demo/scene")
+    idea, script, hook = examples("docs/tutorial.md", "python")
+    (tmp_path / "idea.py").write_text(idea)
+    table = run_dibr(*examples("docs/tutorial.md", "sh")[0].split()[1:], cwd=tmp_path, text=True).stdout
+    assert re.search(r"^\d +idea.py:stretch +3\d\.", table, re.MULTILINE)
+    assert b"Difference(mean=" in subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
+    package = (ROOT / "examples/stretch-filler/stretch_filler.py").read_text()
+    assert set((idea + hook).splitlines()) == set(package.splitlines())
 
 
 def test_plugin_examples():
@@ -38,8 +52,8 @@ def test_plugin_examples():
         registry.add(module, "docs")
     rgb, depth = box_scene()
     holes = depth > 5
-    for name in ("mean", "farthest"):
-        assert (fill(rgb, holes, inverse_depth=depth, filler=registry.find(name)) == BLUE).all()
+    assert (fill(rgb, holes, inverse_depth=depth, filler=registry.find("farthest")) == BLUE).all()
+    check_filler(registry.find("farthest"))
 
 
 def test_scene_example(tmp_path):
