@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from dibr_engine.io.scenes import open_scene
     from dibr_engine.jobs.compare import Comparison, compare
     from dibr_engine.jobs.fill import fill_frames
+    from dibr_engine.jobs.inspect import inspect
     from dibr_engine.jobs.render import render
     from dibr_engine.jobs.repair import repair
     from dibr_engine.jobs.result import RepairResult, Result, StereoResult
@@ -34,6 +35,7 @@ _MODULES = {
     "io.scenes": ("open_scene",),
     "jobs.compare": ("Comparison", "compare"),
     "jobs.fill": ("fill_frames",),
+    "jobs.inspect": ("inspect",),
     "jobs.render": ("render",),
     "jobs.result": ("RepairResult", "Result", "StereoResult"),
     "jobs.repair": ("repair",),
@@ -76,6 +78,7 @@ __all__ = [
     "fill_frames",
     "helper",
     "hookimpl",
+    "inspect",
     "kernel",
     "look_behind",
     "open_scene",

@@ -9,10 +9,14 @@ EDGES: Final = "sharp"
 STRENGTH = 2.0
 CONVERGENCE = 0.5
 COMFORT = 3.0  # In percent of the width: about one degree of view, from three picture heights away.
+QUILT = "8x6"  # Columns and rows of views, as a Looking Glass Portrait takes them.
 PICTURE_RATE = 25  # Frames a second, for pictures that come without a rate.
 
 Warp = Literal["full", "plain"]
+Convergence = float | Literal["auto"]
 Eye = Literal["left", "right"]
-Layout = Literal["sbs", "half-sbs", "tb", "half-tb", "left", "right"]
+Layout = Literal["sbs", "half-sbs", "tb", "half-tb", "anaglyph", "interlaced", "left", "right", "quilt"]
+Packing = Literal["sbs", "tb"]
+Codec = Literal["h264", "hevc", "prores", "ffv1"]
 Edges = Literal["sharp", "mean"]
 DepthKind = Literal["inverse", "metric", "reversed"]

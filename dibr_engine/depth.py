@@ -49,18 +49,17 @@ class DepthCoding:
             return cls(-1, (1 << bits) - 1 if bits else 0, bits=bits)
         return cls(metric=kind == "metric", bits=bits)
 
-    def view(
-        self, picture: Picture, values: Array, camera: Camera, *, smooth: bool = False, stretch: float = 1
-    ) -> View:
-        """A picture with its depth. Depth of another size is resized: linearly if `smooth` and all of it is known.
+    def view(self, picture: Picture, values: Array, camera: Camera, *, stretch: float = 1) -> View:
+        """A picture with its depth. Depth of another size is resized, without mixing values.
 
         `stretch` is how much wider the colour's pixels are shown than the depth's.
         """
         require_same_shape(picture.size, (values.shape[1], values.shape[0]), stretch)
         depth, unknown = self.decode(values)
         if values.shape[::-1] != picture.size:
-            method = cv2.INTER_LINEAR if smooth and not unknown.any() else cv2.INTER_NEAREST_EXACT
-            depth = cv2.resize(depth, picture.size, interpolation=method).astype(np.float32, copy=False)
+            depth = cv2.resize(depth, picture.size, interpolation=cv2.INTER_NEAREST_EXACT).astype(
+                np.float32, copy=False
+            )
             unknown = cv2.resize(unknown.view(np.uint8), picture.size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
         if self.world_z:
             _along_axis(depth, _world_z_row(camera).astype(np.float32), unknown)
@@ -108,8 +107,10 @@ def require_same_shape(color: tuple[int, int], depth: tuple[int, int], stretch: 
     """Refuse depth that has the colour's shape neither as shown nor as stored. Estimators drop the pixel aspect."""
     ratio = color[0] * depth[1] / (color[1] * depth[0])
     if min(abs(math.log(ratio)), abs(math.log(ratio * stretch))) > _ASPECT_TOLERANCE:
+        turned = abs(math.log(color[0] * depth[0] / (color[1] * depth[1]))) <= _ASPECT_TOLERANCE
         raise DibrError(
             f"the depth is {depth[0]}x{depth[1]}, which is not the shape of the colour, {color[0]}x{color[1]}"
+            + "; it seems to differ in rotation, so estimate it from the upright video" * turned
         )
 
 

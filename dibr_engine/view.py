@@ -56,6 +56,14 @@ class Picture:
         """A new (H, W, 3) RGB array: uint8, or uint16 where the picture has more than 8 bits."""
         return self.space.to_rgb(self.color)
 
+    def reduced(self, size: tuple[int, int]) -> "Picture":
+        """Averaged down to `size`."""
+        if size == self.size:
+            return self
+        return Picture(
+            np.stack([cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in self.color]), self.space
+        )
+
     @property
     def luma(self) -> Array:
         """A new (H, W) float32 array, in the picture's own code values."""

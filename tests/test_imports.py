@@ -8,10 +8,10 @@ import dibr_fillers
 
 # A module may import from its own layer and those before it.
 LAYERS = [
-    {"arrays", "camera", "color", "compiled", "defaults", "depth", "errors", "layout", "threads", "view"},
+    {"anaglyph", "arrays", "camera", "color", "compiled", "defaults", "depth", "errors", "layout", "threads", "view"},
     {"contract", "false_color", "functions"},
     {"io", "quality", "registry", "scripts", "shots", "warp"},
-    {"filling", "pipeline", "reports", "sensor", "stereo_rig"},
+    {"filling", "film", "pipeline", "reports", "sensor"},
     {"jobs", "testing"},
     {"cli", "__init__", "__main__"},
 ]

@@ -11,6 +11,7 @@ from dibr_engine.cli.compare import compare
 from dibr_engine.cli.demo import demo
 from dibr_engine.cli.fill import fill
 from dibr_engine.cli.fillers import fillers
+from dibr_engine.cli.inspect import inspect
 from dibr_engine.cli.memory import reuse_freed_memory
 from dibr_engine.cli.plugins import GroupWithPlugins
 from dibr_engine.cli.render import render
@@ -22,7 +23,7 @@ from dibr_engine.errors import DibrError
 
 @click.group(
     cls=GroupWithPlugins,
-    commands=[render, stereo, repair, fill, compare, score, fillers, demo],
+    commands=[render, stereo, repair, fill, compare, score, inspect, fillers, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="dibr-engine")

@@ -18,7 +18,19 @@ from dibr_engine.quality.figures import FIGURES
 
 # A mode takes the options of the command that it is named after, less those about that command's output.
 _COMMANDS = {"render": render, "stereo": stereo, "repair": repair}
-_LEFT_OUT = {"holes", "depth_out", "preview", "uncertainty", "report", "layout"}
+_LEFT_OUT = {
+    "holes",
+    "depth_out",
+    "preview",
+    "uncertainty",
+    "report",
+    "layout",
+    "quilt",
+    "packed",
+    "codec",
+    "quality",
+    "tracks",
+}
 
 
 @click.command()

@@ -4,7 +4,7 @@ import click
 
 import dibr_engine
 from dibr_engine import defaults
-from dibr_engine.cli.options import depth_options, filler_option, output_option, run_options
+from dibr_engine.cli.options import depth_options, filler_option, output_option, run_options, video_options
 from dibr_engine.cli.saving import save
 
 
@@ -12,15 +12,17 @@ from dibr_engine.cli.saving import save
 @click.argument("color")
 @click.argument("holes")
 @output_option
+@video_options
 @filler_option(defaults.FILLER)
 @click.option("--depth", metavar="PATH", help="The warped view's depth, which tells foreground from background.")
-@depth_options
+@depth_options("inverse")
 @click.option("--truth", metavar="PATH", help="The real view, to score against.")
 @run_options
-def fill(output: str, report: tuple[str, ...], overwrite: bool, **options: Any) -> None:
+def fill(**options: Any) -> None:
     """Fill the holes of frames that another renderer made.
 
     COLOR and HOLES are each a video, a picture, a folder of pictures or a pattern such as frames/%03d.png. Holes are
     white.
     """
-    save(dibr_engine.fill_frames(**options), output, report=report, overwrite=overwrite)
+    saving = {name: options.pop(name) for name in ("output", "codec", "quality", "tracks", "report", "overwrite")}
+    save(dibr_engine.fill_frames(**options), **saving)

@@ -10,7 +10,7 @@ from dibr_engine import defaults
 
 Decorator = Callable[[Any], Any]
 # The options that go to a job's `save`. The others make the job.
-SAVE_OPTIONS = ("output", "holes", "depth_out", "report", "overwrite")
+SAVE_OPTIONS = ("codec", "quality", "tracks", "holes", "depth_out", "report", "overwrite")
 
 
 def choice(literal: Any) -> click.Choice[str]:
@@ -41,6 +41,17 @@ def filler_option(default: str) -> Decorator:
     )
 
 
+def depth_options(default: str | None) -> Decorator:
+    meanings = "inverse: bright is near. metric: distance, 0 unknown. reversed: dark is near."
+    guess = "  [default: inverse, unless it plainly looks otherwise]" * (not default)
+    return _together(
+        click.option(
+            "--depth-kind", type=choice(defaults.DepthKind), default=default, show_default=True, help=meanings + guess
+        ),
+        click.option("--invalid", type=float, metavar="V", help="The depth value that means unknown."),
+    )
+
+
 report_option = click.option(
     "--report", metavar="PATH", multiple=True, help="Write each frame's figures to .jsonl, .csv or a page, .html."
 )
@@ -57,15 +68,19 @@ output_option = click.option(
     help="A video (.mp4 .mkv .mov .y4m .yuv), a picture, a pattern such as out/%03d.png, or - for Y4M on standard"
     " output. {view} stands for the view's name.",
 )
-depth_options = _together(
+video_options = _together(
+    click.option("--codec", type=choice(defaults.Codec), help="ffv1 is lossless.  [default: h264; hevc above 8 bits]"),
     click.option(
-        "--depth-kind",
-        type=choice(defaults.DepthKind),
-        default="inverse",
-        show_default=True,
-        help="inverse: bright is near. metric: distance, 0 unknown. reversed: dark is near.",
+        "--quality", "--crf", type=float, metavar="CRF", help="0 is the best, and 51 the smallest.  [default: 16]"
     ),
-    click.option("--invalid", type=float, metavar="V", help="The depth value that means unknown."),
+    click.option(
+        "--no-tracks",
+        "tracks",
+        flag_value=False,
+        default=True,
+        show_default=False,
+        help="Leave out the input's sound, subtitles and chapters.",
+    ),
 )
 run_options = _together(
     report_option,
@@ -75,7 +90,7 @@ run_options = _together(
     workers_option,
 )
 job_options = _together(
-    output_option,
+    video_options,
     click.option("--holes", metavar="PATH", help="Also write the hole masks (255 is a hole), named like -o."),
     click.option(
         "--depth-out",

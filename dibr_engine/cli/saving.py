@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from dibr_engine.jobs.repair import Repair
     from dibr_engine.jobs.views import ViewJob
 
+_MOST_LINES = 2  # Of views that share a picture. A quilt has dozens.
 _HEADLINES = {
     "psnr_y": "Y-PSNR",
     "ssim": "SSIM",
@@ -56,7 +57,7 @@ def save(job: "ViewJob[Any] | Repair", output: str, **options: Any) -> None:
         views = job.save(output, progress=advance, command=command_line(), **options)
     frames = max(int(figures["frames"] or 0) for figures in views.values())
     click.echo(f"{'standard output' if output == '-' else output}: {frames} frame{'s' * (frames != 1)}", err=True)
-    for name, figures in views.items():
+    for name, figures in views.items() if len(views) <= _MOST_LINES or not job.arrangement else ():
         click.echo(f"  {name}: {_describe(figures)}", err=True)
 
 
@@ -65,6 +66,8 @@ def _describe(figures: Metrics) -> str:
     text = ", ".join(f"{_HEADLINES[key]} {FIGURES[key].text(value)}" for key, value in values if value is not None)
     if over := figures["over_comfort_frames"]:
         text += f"; over the comfort limit in {over} of {figures['frames']} frames"
+    if flat := figures["flat_frames"]:
+        text += f"; no depth, so shown in 2D, in {flat} of {figures['frames']} frames"
     if blind := figures["all_hole_frames"]:
         text += (
             f"; SAW NOTHING of its sources in {blind} of {figures['frames']} frames: check the cameras and the depth"

@@ -8,14 +8,39 @@ from dibr_engine.cli.options import SAVE_OPTIONS, choice, depth_options, job_opt
 from dibr_engine.cli.saving import save
 
 
+def _convergence(_context: click.Context, _parameter: click.Parameter, text: str) -> defaults.Convergence:
+    try:
+        return "auto" if text.strip().lower() == "auto" else float(text)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is neither auto nor a number from 0 to 1") from None
+
+
 @click.command(context_settings={"show_default": True})
 @click.argument("video")
-@click.argument("depth")
+@click.argument("depth", required=False)
+@click.option(
+    "-o",
+    "--output",
+    metavar="PATH",
+    help="A video (.mkv .mp4 .mov .y4m .yuv), a picture, a pattern such as out/%03d.png, - for Y4M on standard output,"
+    " or a folder, in which it gets a name that VR players understand.  [default: this folder]",
+)
+@click.option(
+    "--packed", type=choice(defaults.Packing), help="In place of DEPTH: it is the right or bottom half of VIDEO."
+)
+@click.option("--preview", is_flag=True, help="Write only a contact sheet of frames at several strengths.")
 @click.option("--layout", type=choice(defaults.Layout), default="sbs")
+@click.option("--quilt", default=defaults.QUILT, metavar="COLUMNSxROWS", help="The views of --layout quilt.")
 @click.option("--strength", default=defaults.STRENGTH, help="The range of disparity, in percent of the width.")
-@click.option("--convergence", default=defaults.CONVERGENCE, help="The depth on the screen: 0 farthest, 1 nearest.")
+@click.option(
+    "--convergence",
+    default=str(defaults.CONVERGENCE),
+    callback=_convergence,
+    metavar="X|auto",
+    help="The depth on the screen: 0 farthest, 1 nearest. auto follows the subject.",
+)
 @click.option("--keep", type=choice(defaults.Eye), help="The eye that is the input itself. Otherwise both move.")
-@depth_options
+@depth_options(None)
 @click.option(
     "--disparity-scale",
     type=float,
@@ -23,17 +48,17 @@ from dibr_engine.cli.saving import save
     help="Depth value / S is the true disparity in pixels. Strength and convergence then do not apply.",
 )
 @click.option("--truth", metavar="PATH", help="The real right eye (the left with --keep right), to score against.")
-@click.option(
-    "--comfort", default=defaults.COMFORT, help="Reports flag a wider range of disparity than this percentage."
-)
+@click.option("--comfort", default=defaults.COMFORT, help="Reports flag a wider range of disparity than this.")
 @job_options
-def stereo(video: str, depth: str, **options: Any) -> None:
-    """Turn a video and its depth into stereo.
+def stereo(video: str, depth: str | None, output: str | None, preview: bool, **options: Any) -> None:
+    """Turn a video and its depth into stereo, with its sound, subtitles and chapters.
 
-    VIDEO and DEPTH are each a video, a picture, a folder of pictures or a pattern such as frames/%03d.png.
+    VIDEO and DEPTH are each a video, a picture, a folder of pictures or a pattern such as frames/%03d.png. DEPTH may
+    be grey, colour-mapped, or floats (.npy .npz .exr .pfm .dpt).
     """
     saving = {name: options.pop(name) for name in SAVE_OPTIONS}
     job = dibr_engine.stereo(video, depth, **options)
-    save(job, **saving)
-    if job.reader.inputs[0].has_audio:
-        click.echo(f"The output has pictures only: the sound of {video} was not copied.", err=True)
+    if preview:
+        click.echo(f"{job.preview(output, overwrite=saving['overwrite'])}: a preview for red-cyan glasses", err=True)
+    else:
+        save(job, str(job.output_path(output, saving["codec"])), **saving)

@@ -1,6 +1,6 @@
 """A sequence of pictures, whatever it is stored as."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -16,6 +16,23 @@ class Playback:
     rate: Fraction
     time_base: Fraction  # Every timestamp is a multiple of it.
     pixel_aspect: Fraction = Fraction(1)  # Width over height, in the upright picture.
+    # Tags that are only passed on: H.273's code, FFmpeg's chroma location, and HDR10's two in x265's notation.
+    matrix_code: int | None = None
+    chroma_location: int = 0
+    mastering_display: str | None = None
+    light_levels: str | None = None
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A video file from one time in seconds up to another. None leaves that end open."""
+
+    path: Path
+    start: Fraction | None
+    end: Fraction | None
+
+    def covers(self, time: Fraction) -> bool:
+        return (self.start is None or self.start <= time) and (self.end is None or time < self.end)
 
 
 @dataclass(frozen=True)
@@ -31,13 +48,16 @@ class Clip(Protocol):
     path: Path
     playback: Playback | None  # None for pictures.
     first_number: int | None  # The number in the first file's name, for a pattern.
-    has_audio: bool
+    tracks: Sequence[str]  # A few words on each track of sound or subtitles.
 
     def count(self, limit: int | None = None) -> int:
         """The number of frames, or `limit` if there are more. Raises DibrError if some of them are missing."""
 
-    def read(self, frames: range) -> Generator[Stored]:
-        """Those of `frames` that exist."""
+    def times(self, limit: int | None = None) -> Sequence[Fraction]:
+        """When each of `count(limit)` frames is shown, in seconds. Pictures have no times."""
+
+    def read(self, frames: Sequence[int]) -> Generator[Stored]:
+        """Those of `frames` that exist. The numbers may repeat and skip, but not go back."""
 
 
 def stretch(color: Clip, depth: Clip) -> float:

@@ -1,8 +1,9 @@
-"""Depth in the files that hold floats: NumPy's .npy, PFM and OpenEXR."""
+"""Depth in the files that hold floats: PFM, Sintel's DPT and OpenEXR."""
 
+import io
 import re
+import struct
 from pathlib import Path
-from tokenize import TokenError
 
 import numpy as np
 
@@ -10,25 +11,13 @@ from dibr_engine.arrays import Array
 from dibr_engine.camera import require_size
 from dibr_engine.errors import DibrError
 
+_DPT_HEADER = struct.Struct("<4xii")
 _PFM_HEADER = re.compile(rb"P([Ff])\s+(\d{1,9})\s+(\d{1,9})\s+(-?)[\d.eE+-]+ *\r?\n")
 
 
 def read_floats(path: Path) -> Array:
     """The stored values, (H, W) or (H, W, 3)."""
-    return {".npy": _read_npy, ".pfm": _read_pfm, ".exr": _read_exr}[path.suffix.lower()](path)
-
-
-def _read_npy(path: Path) -> Array:
-    try:
-        # Mapping never unpickles, and reads nothing before the shape is checked.
-        stored = np.lib.format.open_memmap(path, "r")
-    except (ValueError, OverflowError, TokenError) as error:
-        raise DibrError("truncated, damaged or not an array of numbers") from error
-    values = stored.squeeze() if stored.ndim > 2 else stored
-    if values.ndim < 2 or values.shape[2:] not in ((), (3,)) or values.dtype.kind not in "buif":
-        raise DibrError(f"a depth file must hold one (H, W) array of numbers, not {stored.shape} {stored.dtype}")
-    require_size((values.shape[1], values.shape[0]))
-    return np.array(values, values.dtype.newbyteorder("="), order="C")
+    return {".dpt": _read_dpt, ".pfm": _read_pfm, ".exr": _read_exr}[path.suffix.lower()](path)
 
 
 def _read_pfm(path: Path) -> Array:
@@ -44,14 +33,39 @@ def _read_pfm(path: Path) -> Array:
     return values.reshape((height, width, 3) if channels == 3 else (height, width))[::-1].astype(np.float32, order="C")
 
 
+def _read_dpt(path: Path) -> Array:
+    data = path.read_bytes()
+    if len(data) < _DPT_HEADER.size or not data.startswith(b"PIEH"):
+        raise DibrError("truncated, damaged or not a DPT file")
+    width, height = _DPT_HEADER.unpack_from(data)
+    require_size((width, height))
+    if len(data) < _DPT_HEADER.size + 4 * width * height:
+        raise DibrError("truncated")
+    return np.frombuffer(data, "<f4", width * height, _DPT_HEADER.size).reshape(height, width).astype(np.float32)
+
+
 def _read_exr(path: Path) -> Array:
-    import av
+    import OpenEXR
 
-    from dibr_engine.io.video_frames import float_values
-
+    data = path.read_bytes()
     try:
-        (frame,) = av.CodecContext.create("exr", "r").decode(av.Packet(path.read_bytes()))
-    except (av.FFmpegError, ValueError) as error:
-        raise DibrError("truncated, damaged, or an EXR file with neither a Y channel nor R, G and B") from error
-    require_size((frame.width, frame.height))
-    return float_values(frame)
+        low, high = OpenEXR.File(io.BytesIO(data), header_only=True).header()["dataWindow"]
+        require_size((int(high[0]) - int(low[0]) + 1, int(high[1]) - int(low[1]) + 1))
+        channels = {name: each.pixels for name, each in OpenEXR.File(io.BytesIO(data), True).channels().items()}
+    except (RuntimeError, ValueError, IndexError) as error:
+        raise DibrError("truncated, damaged or not an EXR file") from error
+    # A renderer names its depth Z, or Layer.Depth.Z, beside the colour.
+    found = [name for name in channels if name.rpartition(".")[2] == "Z"] or [name for name in channels if name != "A"]
+    if len(found) != 1 and sorted(found) != ["B", "G", "R"]:
+        raise DibrError(f"has no channel Z, and it is not clear which of {', '.join(channels)[:200]} is the depth")
+    return np.dstack([channels[name] for name in found]).astype(np.float32).squeeze(axis=2 if len(found) == 1 else ())
+
+
+def encode_exr(values: Array) -> bytes:
+    """One float32 channel, Y, which more programs show than Z."""
+    import OpenEXR
+
+    OpenEXR.File({"compression": OpenEXR.ZIP_COMPRESSION}, {"Y": np.ascontiguousarray(values)}).write(
+        file := io.BytesIO()
+    )
+    return file.getvalue()

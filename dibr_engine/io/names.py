@@ -7,7 +7,9 @@ from pathlib import Path
 from dibr_engine.errors import DibrError
 
 PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
-FLOAT_ENDINGS = (".npy", ".pfm", ".exr")
+FLOAT_ENDINGS = (".npy", ".pfm", ".exr")  # Those that are also written.
+STACK_ENDINGS = (".npy", ".npz")
+DEPTH_ENDINGS = (*FLOAT_ENDINGS, ".npz", ".dpt")
 # A number, or an escaped percent sign. The %d of 50%darker.png starts a word, and is no number.
 _FIELD = re.compile(r"%(?:0(\d{1,2})d|d(?![^\W\d_])|%)")
 

@@ -1,7 +1,9 @@
 """Picture files, read with OpenCV."""
 
 import re
+from collections import defaultdict
 from collections.abc import Generator, Sequence
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
@@ -13,13 +15,11 @@ from dibr_engine.camera import require_size
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io.clip import Playback, Stored
 from dibr_engine.io.floats import read_floats
-from dibr_engine.io.names import FLOAT_ENDINGS, PICTURE_ENDINGS, Pattern
+from dibr_engine.io.gray import as_gray, no_color
+from dibr_engine.io.names import DEPTH_ENDINGS, PICTURE_ENDINGS, STACK_ENDINGS, Pattern
+from dibr_engine.io.stacks import StackClip
 from dibr_engine.view import Gray, Picture
 
-# Compression tints a grey picture a little. Past this mean difference between channels, as a share of the peak, it
-# is in colour.
-GRAY_TOLERANCE = 0.02
-NOT_GRAY = "depth must be grey, and this is in colour; is it colour-mapped, or are colour and depth swapped?"
 _PNG_START, _PNG_END = b"\x89PNG", b"IEND"
 
 
@@ -35,36 +35,29 @@ def _decode(path: Path, flags: int) -> Array:
 
 
 def read_color(path: Path) -> Picture:
+    if path.suffix.lower() in DEPTH_ENDINGS:
+        no_color(path)
     with about(path, cv2.error):
-        if path.suffix.lower() in FLOAT_ENDINGS:
-            raise DibrError("only depth is read from this kind of file; are colour and depth swapped?")
-        image = _decode(path, cv2.IMREAD_COLOR)
-        return Picture.from_rgb(cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
+        return Picture.from_rgb(cv2.cvtColor(_decode(path, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB))
 
 
 def read_gray(path: Path) -> Gray:
+    if path.suffix.lower() in STACK_ENDINGS:
+        if (stack := StackClip(path)).count() > 1:
+            raise DibrError(f"{path}: holds {stack.count()} frames, so name it alone")
+        (stored,) = stack.read(range(1))
+        return stored.gray()
     with about(path, cv2.error):
         return as_gray(
-            read_floats(path) if path.suffix.lower() in FLOAT_ENDINGS else _decode(path, cv2.IMREAD_ANYCOLOR)
+            read_floats(path) if path.suffix.lower() in DEPTH_ENDINGS else _decode(path, cv2.IMREAD_ANYCOLOR)
         )
-
-
-def as_gray(image: Array) -> Gray:
-    """The values of an (H, W) picture, or of an (H, W, 3) one whose channels are the same."""
-    if image.ndim == 3:
-        sample = np.nan_to_num(image[::8, ::8].astype(np.float64), posinf=0, neginf=0)
-        peak = np.iinfo(image.dtype).max if image.dtype.kind == "u" else np.abs(sample).max()
-        if np.abs(np.diff(sample, axis=2)).mean() > GRAY_TOLERANCE * peak:
-            raise DibrError(NOT_GRAY)
-        image = np.ascontiguousarray(image[..., 1])
-    return Gray.of(image)
 
 
 class PictureClip:
     """One picture, the pictures that fit a pattern, or those in a folder in natural order."""
 
     playback: Playback | None = None
-    has_audio = False
+    tracks: Sequence[str] = ()
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -73,12 +66,8 @@ class PictureClip:
         self._names: Sequence[str] = [path.name]
         self._folder = path if path.is_dir() else path.parent
         if path.is_dir():
-            # An array beside pictures is something else, such as their poses.
-            self._names = _listing(path, PICTURE_ENDINGS) or _listing(path, FLOAT_ENDINGS)
-            if len(endings := {Path(name).suffix.lower() for name in self._names}) > 1:
-                raise DibrError(
-                    f"{path}: holds {' and '.join(sorted(endings))} pictures; name one kind, as in %03d.png"
-                )
+            with about(path):
+                self._names = _listing(path)
         elif not path.exists() and (pattern := Pattern.parse(path)):
             self._follow(pattern)
         if not self._names:
@@ -98,13 +87,30 @@ class PictureClip:
             raise DibrError(f"{self._gap}: missing from the numbered pictures")
         return len(self._names)
 
-    def read(self, frames: range) -> Generator[Stored]:
-        for name in self._names[frames.start : frames.stop]:
+    def times(self, limit: int | None = None) -> Sequence[Fraction]:
+        return ()
+
+    def read(self, frames: Sequence[int]) -> Generator[Stored]:
+        for name in (self._names[number] for number in frames if number < len(self._names)):
             yield Stored(None, partial(read_color, self._folder / name), partial(read_gray, self._folder / name))
 
 
-def _listing(folder: Path, endings: Sequence[str]) -> list[str]:
-    return sorted((p.name for p in folder.iterdir() if p.suffix.lower() in endings and p.name[0] != "."), key=_natural)
+def _listing(folder: Path) -> list[str]:
+    """Its frames, without strays: a few files of another kind, such as a cover, and those with no number."""
+    kinds = defaultdict(list)
+    for path in folder.iterdir():
+        if path.suffix.lower() in PICTURE_ENDINGS + DEPTH_ENDINGS and path.name[0] != "." and not path.is_dir():
+            kinds[path.suffix.lower()].append(path.name)
+    numbered = {kind: [name for name in names if re.search(r"\d", name)] for kind, names in kinds.items()}
+    if sum(map(len, numbered.values())) > max(sum(map(len, kinds.values())) // 2, 1):
+        kinds.update(numbered)
+    most = max(map(len, kinds.values()), default=0)
+    rivals = sorted(kind for kind, names in kinds.items() if 2 * len(names) > most)
+    # An array beside each picture is something else, such as its pose.
+    rivals = [kind for kind in rivals if kind in PICTURE_ENDINGS] or rivals
+    if len(rivals) > 1:
+        raise DibrError(f"holds {' and '.join(rivals)} pictures; name one kind, as in %03d{rivals[0]}")
+    return sorted(kinds[rivals[0]], key=_natural) if rivals else []
 
 
 def _natural(name: str) -> list[int | str]:

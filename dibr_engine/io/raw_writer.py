@@ -17,18 +17,20 @@ _log = logging.getLogger(__name__)
 class RawWriter:
     """Bare planes."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
+    def __init__(self, file: BinaryIO, chroma: tuple[int, int]) -> None:
+        self._file, self._chroma = file, chroma
 
     def encode(self, image: Picture | Gray) -> VideoPlanes:
-        return VideoPlanes.of(image)
+        return VideoPlanes.of(image, coarsest=self._chroma)
 
     def write(self, number: int, time: Fraction, encoded: VideoPlanes) -> None:
         for plane in encoded.planes:
             self._file.write(np.ascontiguousarray(plane).data)
 
-    def close(self) -> None:
+    def finish(self) -> None:
         self._file.flush()
+
+    def close(self) -> None:
         if self._file is not sys.stdout.buffer:
             self._file.close()
 
@@ -36,13 +38,13 @@ class RawWriter:
 class Y4mWriter(RawWriter):
     """Y4M has one rate and names no matrix. What is lost by that is logged once, under `name`."""
 
-    def __init__(self, file: BinaryIO, playback: Playback, name: str) -> None:
-        super().__init__(file)
+    def __init__(self, file: BinaryIO, chroma: tuple[int, int], playback: Playback, name: str) -> None:
+        super().__init__(file, chroma)
         self._playback, self._name, self._in_time = playback, name, True
         self._shown_at: Fraction | None = None
 
     def encode(self, image: Picture | Gray) -> VideoPlanes:
-        return VideoPlanes.of(image, untagged=True)
+        return VideoPlanes.of(image, coarsest=self._chroma, untagged=True)
 
     def write(self, number: int, time: Fraction, encoded: VideoPlanes) -> None:
         if self._shown_at is None:

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from dibr_engine.defaults import PICTURE_RATE
 from dibr_engine.errors import DibrError
-from dibr_engine.io.clip import Clip, Playback, Stored
-from dibr_engine.io.names import FLOAT_ENDINGS, PICTURE_ENDINGS, Pattern
+from dibr_engine.io.clip import Clip, Excerpt, Playback, Stored
+from dibr_engine.io.names import DEPTH_ENDINGS, PICTURE_ENDINGS, STACK_ENDINGS, Pattern
 from dibr_engine.io.pictures import PictureClip
+from dibr_engine.io.stacks import StackClip
 
 Frames = slice | range | None
-_SAME_RATE = 0.002  # 30 and 30000/1001 are two tools' names for one rate.
+SAME_RATE = 0.002  # 30 and 30000/1001 are two tools' names for one rate.
 _RATE_LIMITS = (0.001, 1000)
 
 
@@ -22,7 +23,9 @@ def open_clip(path: Path) -> Clip:
     """A video, a picture, a folder of pictures or a pattern such as ``frames/%03d.png``."""
     if not path.exists() and not Pattern.parse(path):
         raise DibrError(f"{path}: no such file")
-    if path.is_dir() or path.suffix.lower() in PICTURE_ENDINGS + FLOAT_ENDINGS:
+    if path.is_file() and path.suffix.lower() in STACK_ENDINGS:
+        return StackClip(path)
+    if path.is_dir() or path.suffix.lower() in PICTURE_ENDINGS + DEPTH_ENDINGS:
         return PictureClip(path)
     from dibr_engine.io.video import VideoClip
 
@@ -59,20 +62,28 @@ class Reader:
     """`inputs` paired frame by frame. The first sets the length and the times."""
 
     def __init__(self, inputs: Sequence[Clip], frames: Frames, rate: Fraction | None) -> None:
-        self.inputs, self._rate, self._wanted = inputs, rate, frames
-        lead = inputs[0]
-        self.frames = _select(lead, frames)
+        self.inputs, self._wanted, lead = inputs, frames, inputs[0]
+        self._rate = None if lead.playback and lead.playback.rate == rate and lead.tracks else rate
+        self.frames = select(lead, frames)
         for clip in inputs[1:]:
             _require_in_step(lead, clip)
             if (count := clip.count(self.frames.stop)) < self.frames.stop:
                 raise _too_short(clip, count, lead)
         self.playback = lead.playback or Playback(Fraction(PICTURE_RATE), Fraction(1, PICTURE_RATE))
-        if rate:
-            self.playback = replace(self.playback, rate=rate, time_base=1 / rate)
+        if self._rate:
+            self.playback = replace(self.playback, rate=self._rate, time_base=1 / self._rate)
+
+    def excerpt(self) -> Excerpt | None:
+        """The stretch of the first input that the frames cover, if it is a video that keeps its own timing."""
+        lead, (start, stop) = self.inputs[0], (self.frames.start, self.frames.stop)
+        if not lead.playback or self._rate:
+            return None
+        times = lead.times(stop + 1 if self._wanted else None)
+        return Excerpt(lead.path, times[start] if start else None, times[stop] if stop < len(times) else None)
 
     def require_all_used(self, clip: Clip) -> None:
         """Refuse to leave out wanted frames of `clip` because the first input lacks them."""
-        if _select(clip, self._wanted) != self.frames:
+        if select(clip, self._wanted) != self.frames:
             raise _too_short(self.inputs[0], self.inputs[0].count(), clip)
 
     def read(self, truths: Sequence[Clip | None]) -> Iterator[Instant]:
@@ -96,7 +107,7 @@ class Reader:
                 raise DibrError(f"{self.inputs[0].path}: frame {self.frames.start} cannot be decoded")
 
 
-def _select(clip: Clip, frames: Frames) -> range:
+def select(clip: Clip, frames: Frames) -> range:
     wanted = slice(None) if frames is None else frames
     if not isinstance(wanted, slice | range) or not all(
         isinstance(bound, Integral | None) for bound in (wanted.start, wanted.stop)
@@ -114,11 +125,12 @@ def _select(clip: Clip, frames: Frames) -> range:
 
 def _require_in_step(lead: Clip, clip: Clip) -> None:
     """Clips of equal length belong together, whatever their tools called the rate or the first frame."""
-    if lead.playback and clip.playback and abs(clip.playback.rate / lead.playback.rate - 1) > _SAME_RATE:
+    if lead.playback and clip.playback and abs(clip.playback.rate / lead.playback.rate - 1) > SAME_RATE:
         ours, theirs = (f"{float(playback.rate):g} a second" for playback in (clip.playback, lead.playback))
     elif len({lead.first_number, clip.first_number} - {None}) == 2:
         ours, theirs = (f"starting at number {each.first_number}" for each in (clip, lead))
-    elif lead.path.is_dir() or clip.path.is_dir():  # Nothing tells which of a folder's pictures is missing.
+    elif lead.path.is_dir() or clip.path.is_dir() or (clip.path.suffix.lower() in STACK_ENDINGS and clip.count() > 1):
+        # Nothing tells which of their frames is missing.
         ours = theirs = "in order"
     else:
         return

@@ -1,7 +1,8 @@
 """Video files, read with PyAV."""
 
+import bisect
 import itertools
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import partial
@@ -10,102 +11,127 @@ from typing import Any, TypeVar
 
 import av
 from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
 
 from dibr_engine.camera import require_size
 from dibr_engine.defaults import PICTURE_RATE
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io.clip import Playback, Stored
-from dibr_engine.io.video_frames import orientation, to_gray, to_picture
+from dibr_engine.io.video_frames import orientation, passed_tags, to_gray, to_picture
+from dibr_engine.io.video_index import Index, fraction, scan
 
 Converted = TypeVar("Converted")
-_Y4M = "yuv4mpegpipe"
-_Y4M_FRAME_HEADER = len(b"FRAME\n")
-# Containers whose header states the length, so that a file which ends before it is truncated.
-_STATED_LENGTH = ("mov", "matroska", "avi")
 
 
-def _fraction(ratio: Any) -> Fraction:
-    return Fraction(ratio.numerator, ratio.denominator)
+@contextmanager
+def open_video(path: Path) -> Iterator[InputContainer]:
+    # An absolute path is never taken for a URL, and the list keeps a playlist from naming one.
+    location, options = str(path.absolute()), {"protocol_whitelist": "file"}
+    with about(path, av.FFmpegError):
+        try:
+            file = av.open(location, options=options)
+        except (av.InvalidDataError, av.EOFError) as error:
+            raise DibrError("truncated, damaged or not a video") from error
+        with file:
+            yield file
+
+
+def picture_stream(file: InputContainer) -> VideoStream:
+    """The first video stream that is no cover."""
+    for stream in file.streams.video:
+        if Disposition.attached_pic not in stream.disposition:
+            return stream
+    raise DibrError("has no video stream")
 
 
 class VideoClip:
-    """The first video stream of a file."""
-
     first_number: int | None = None
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self._open() as file:
-            stream = file.streams.video[0]
+        self._index: Index | None = None
+        with open_video(path) as file:
+            stream = picture_stream(file)
             require_size((stream.cctx.width, stream.cctx.height))
-            self._rate = _fraction(stream.guessed_rate or stream.average_rate or PICTURE_RATE)
-            self._tick, aspect = (
-                _fraction(stream.time_base or 1 / self._rate),
-                _fraction(stream.sample_aspect_ratio or 1),
-            )
-            # Only a decoded frame tells the orientation, and square pixels are the same in any.
-            if aspect != 1 and any(orientation(frame)[0] for frame in itertools.islice(file.decode(stream), 1)):
-                aspect = 1 / aspect
-            self.playback: Playback | None = Playback(self._rate, self._tick, aspect)
-            self.has_audio = bool(file.streams.audio)
+            self._rate = fraction(stream.guessed_rate or stream.average_rate or PICTURE_RATE)
+            self._tick, aspect = fraction(stream.time_base or 1 / self._rate), fraction(stream.sample_aspect_ratio or 1)
+            first = _first_frame(file, stream)  # Only a decoded frame tells the orientation and the light levels.
+            self._first_stamp = first and first.pts
+            aspect = 1 / aspect if first and orientation(first)[0] else aspect
+            self.playback: Playback | None = Playback(self._rate, self._tick, aspect, **passed_tags(first))
+            self.tracks: Sequence[str] = [
+                _describe(each) for each in file.streams if each.type in ("audio", "subtitle")
+            ]
 
-    @contextmanager
-    def _open(self) -> Iterator[InputContainer]:
-        # An absolute path is never taken for a URL, and the list keeps a playlist from naming one.
-        location, options = str(self.path.absolute()), {"protocol_whitelist": "file"}
-        with about(self.path, av.FFmpegError):
-            try:
-                file = av.open(location, options=options)
-            except (av.InvalidDataError, av.EOFError) as error:
-                raise DibrError("truncated, damaged or not a video") from error
-            with file:
-                if not file.streams.video:
-                    raise DibrError("has no video stream")
-                yield file
+    def _scanned(self, limit: int | None) -> Index:
+        if self._index is None or not (self._index.whole or (limit and limit <= len(self._index.stamps))):
+            with open_video(self.path) as file:
+                self._index = scan(file, picture_stream(file), self._rate, limit)
+        return self._index
 
     def count(self, limit: int | None = None) -> int:
         """Reads the packets without decoding them, which finds a truncated file before hours go into rendering it."""
-        with self._open() as file:
-            stream, count, end = file.streams.video[0], 0, Fraction(0)
-            for packet in file.demux():
-                if packet.is_corrupt:
-                    raise DibrError(f"truncated or damaged at frame {count}")
-                if (start := packet.dts if packet.pts is None else packet.pts) is not None and packet.time_base:
-                    end = max(end, (start + (packet.duration or 0)) * packet.time_base)
-                if packet.stream_index == stream.index and packet.size and not packet.is_discard:
-                    if file.format.name == _Y4M:
-                        return self._count_y4m(packet.pos or 0, packet.size, limit)
-                    count += 1
-                    if count == limit:
-                        return count
-            stated = Fraction(file.duration or 0, av.time_base)
-            if file.format.name.startswith(_STATED_LENGTH) and end < stated - Fraction(3, 2) / self._rate:
-                raise DibrError(
-                    f"truncated: it ends after {count} frames, at {float(end):.2f} s of {float(stated):.2f} s"
-                )
-            if not count:
-                raise DibrError("has no frames")
-            return count
+        count = len(self._scanned(limit).stamps)
+        return min(count, limit or count)
 
-    def _count_y4m(self, first_position: int, frame_bytes: int, limit: int | None) -> int:
-        data = self.path.stat().st_size - first_position + _Y4M_FRAME_HEADER
-        count, rest = divmod(data, frame_bytes + _Y4M_FRAME_HEADER)
-        if limit is not None and limit <= count:
-            return limit
-        if rest:
-            raise DibrError(f"truncated in frame {count}")
-        return count
+    def times(self, limit: int | None = None) -> Sequence[Fraction]:
+        """Those of `count(limit)` frames."""
+        index = self._scanned(limit)
+        return [stamp * (self._tick if index.timed else 1 / self._rate) for stamp in index.stamps[:limit]]
 
-    def read(self, frames: range) -> Generator[Stored]:
-        with self._open() as file:
-            stream = file.streams.video[0]
+    def read(self, frames: Sequence[int]) -> Generator[Stored]:
+        with open_video(self.path) as file:
+            stream = picture_stream(file)
             stream.cctx.thread_type = "AUTO"
-            for number, frame in itertools.islice(enumerate(file.decode(stream)), frames.start, frames.stop):
+            decoded: Iterator[tuple[int, av.VideoFrame]] = enumerate(file.decode(stream))
+            number, frame = -1, None
+            for wanted in frames:
+                if wanted > number + 1 and (landed := self._seek(file, stream, number, wanted, frames[-1])):
+                    decoded = landed
+                while number < wanted:
+                    number, frame = next(decoded, (wanted, None))
+                if frame is None:
+                    return
                 if frame.is_corrupt:
                     raise DibrError(f"frame {number} is damaged")
-                time = number / self._rate if frame.pts is None else frame.pts * self._tick
+                stamp = frame.best_effort_timestamp
+                time = number / self._rate if stamp is None else stamp * self._tick
                 yield Stored(time, partial(self._convert, to_picture, frame), partial(self._convert, to_gray, frame))
+
+    def _seek(
+        self, file: InputContainer, stream: VideoStream, number: int, wanted: int, last: int
+    ) -> Iterator[tuple[int, av.VideoFrame]] | None:
+        """The numbered frames from the keyframe before `wanted`, or None if going on from `number` is as near."""
+        index = self._scanned(last + 1)
+        # A file that was cut may start with packets that give no frame, and then they are no guide to the numbers.
+        if not index.seekable or index.stamps[0] != self._first_stamp or wanted >= len(index.stamps):
+            return None
+        keys = index.keyframes[: bisect.bisect_right(index.keyframes, index.stamps[wanted])]
+        if not keys or keys[-1] <= index.stamps[number + 1]:
+            return None
+        for key in (keys[-1], *keys[-2:-1], index.stamps[0]):  # A demuxer may land late.
+            file.seek(key, stream=stream)
+            frames = file.decode(stream)
+            first = next(frames, None)
+            if first and first.pts is not None and first.pts <= index.stamps[wanted]:
+                rest = itertools.chain([first], frames)
+                return ((bisect.bisect_left(index.stamps, each.pts or 0), each) for each in rest)
+        raise DibrError(f"frame {wanted} cannot be found")
 
     def _convert(self, convert: Callable[[av.VideoFrame], Converted], frame: av.VideoFrame) -> Converted:
         with about(self.path, av.FFmpegError):
             return convert(frame)
+
+
+def _first_frame(file: InputContainer, stream: VideoStream) -> av.VideoFrame | None:
+    try:
+        return next(file.decode(stream), None)
+    except av.FFmpegError:  # Counting or reading says what is wrong.
+        return None
+
+
+def _describe(stream: Any) -> str:
+    layout = stream.type == "audio" and stream.cctx and stream.cctx.layout.name
+    codec = stream.cctx and stream.cctx.codec.canonical_name
+    return " ".join(filter(None, [stream.type, codec, layout, stream.language != "und" and stream.language]))

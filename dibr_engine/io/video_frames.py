@@ -1,22 +1,25 @@
 """PyAV's frames as our pictures. Planar YUV keeps its codes; FFmpeg converts only what is stored another way."""
 
 import re
+from dataclasses import replace
+from typing import Any
 
 import av
 import numpy as np
 from av.video.plane import VideoPlane
 
 from dibr_engine.arrays import Array
-from dibr_engine.color import ColorSpace, Matrix
+from dibr_engine.color import UNSPECIFIED, ColorSpace, Matrix
 from dibr_engine.errors import DibrError
 from dibr_engine.io import chroma
-from dibr_engine.io.pictures import GRAY_TOLERANCE, NOT_GRAY, as_gray
+from dibr_engine.io.gray import as_gray, require_no_chroma
 from dibr_engine.view import Gray, Picture
 
 # Codes of ITU-T H.273, which FFmpeg uses.
 _MATRICES: dict[int, Matrix] = {1: "bt709", 5: "bt601", 6: "bt601", 9: "bt2020"}
 MATRIX_CODES = {matrix: code for code, matrix in _MATRICES.items()}
 LIMITED_RANGE, FULL_RANGE = 1, 2
+_RGB_CODE = 0
 SUBSAMPLINGS = {"420": (2, 2), "422": (2, 1), "444": (1, 1)}
 _PLANAR = re.compile(r"yuv[aj]?(420|422|444)p(\d+le)?")
 _GRAY = re.compile(r"gray(\d+le)?")
@@ -29,7 +32,7 @@ def plane_array(plane: VideoPlane, bits: int) -> Array:
     return values.view(np.uint16) if bits > 8 else values
 
 
-def float_values(frame: av.VideoFrame) -> Array:
+def _float_values(frame: av.VideoFrame) -> Array:
     """(H, W) or (H, W, 3) from a frame of floats. FFmpeg's conversions would clip them to 0..1."""
     if (match := _FLOAT.fullmatch(frame.format.name)) is None:
         raise DibrError(f"depth cannot be read from the pixel format {frame.format.name}")
@@ -45,6 +48,24 @@ def orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:
     exchanged = abs(b) > abs(a)
     across, down = (-1 if step < 0 else 1 for step in ((c, b) if exchanged else (a, d)))
     return exchanged, across, down
+
+
+def passed_tags(frame: av.VideoFrame | None) -> dict[str, Any]:
+    """The fields of a `Playback` that a video made from this frame takes over."""
+    if frame is None:
+        return {}
+    tags: dict[str, Any] = {"chroma_location": frame.chroma_location}
+    if frame.colorspace not in (_RGB_CODE, UNSPECIFIED):
+        tags["matrix_code"] = frame.colorspace
+    if levels := frame.side_data.get("CONTENT_LIGHT_LEVEL"):
+        tags["light_levels"] = "{},{}".format(*np.frombuffer(bytes(levels), np.uint32, 2))
+    if display := frame.side_data.get("MASTERING_DISPLAY_METADATA"):
+        # Ten fractions: x and y of red, green, blue and white, then the least and the most light. Two flags follow.
+        numbers = np.frombuffer(bytes(display), np.int32, 22)
+        if numbers[1::2].all() and numbers[20]:
+            codes = np.rint(numbers[:20:2] / numbers[1:20:2] * ([50_000] * 8 + [10_000] * 2)).astype(int)
+            tags["mastering_display"] = "G({2},{3})B({4},{5})R({0},{1})WP({6},{7})L({9},{8})".format(*codes)
+    return tags
 
 
 def _upright(array: Array, frame: av.VideoFrame) -> Array:
@@ -82,13 +103,16 @@ def to_picture(frame: av.VideoFrame) -> Picture:
     color = np.empty((3, frame.height, frame.width), space.dtype)
     for index in range(3):
         chroma.expand(plane_array(planar.planes[index], space.bits), subsampling if index else (1, 1), color[index])
+    exchanged, *directions = orientation(frame)
+    if (exchanged and subsampling == (2, 1)) or (min(directions) < 0 and np.remainder(size, subsampling).any()):
+        space = replace(space, subsampling=(1, 1))  # Turned, the samples lie on no grid that a file has.
     return Picture(_upright(color, frame), space)
 
 
 def to_gray(frame: av.VideoFrame) -> Gray:
     """The stored values, with no range conversion."""
     if _FLOAT.fullmatch(frame.format.name):
-        return Gray.of(_upright(as_gray(float_values(frame)).values, frame))
+        return Gray.of(_upright(as_gray(_float_values(frame)).values, frame))
     if _GRAY.fullmatch(frame.format.name):
         values = plane_array(frame.planes[0], _bits(frame))[:, : frame.width]
         return Gray(_upright(values, frame), _bits(frame), frame.color_range != LIMITED_RANGE)
@@ -99,8 +123,5 @@ def to_gray(frame: av.VideoFrame) -> Gray:
     planar = _planar(frame)
     bits = _bits(planar)
     luma, blue, red = (plane_array(plane, bits)[:, : plane.width] for plane in planar.planes[:3])
-    sample = np.stack([blue[::8, ::8], red[::8, ::8]])
-    # MPEG's tools leave the chroma of depth at any one value, so only chroma that varies is colour.
-    if sample.std(axis=(1, 2)).max() > GRAY_TOLERANCE / 2 * (1 << bits):
-        raise DibrError(NOT_GRAY)
+    require_no_chroma(blue, red, bits)
     return Gray(_upright(luma, frame), bits, {LIMITED_RANGE: False, FULL_RANGE: True}.get(frame.color_range))

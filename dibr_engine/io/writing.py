@@ -12,17 +12,19 @@ import numpy as np
 from dibr_engine.color import ColorSpace
 from dibr_engine.errors import DibrError
 from dibr_engine.io.clip import Playback
+from dibr_engine.io.encoding import CONTAINER_ENDINGS, Encoding
+from dibr_engine.io.floats import encode_exr
 from dibr_engine.io.names import FLOAT_ENDINGS, PICTURE_ENDINGS, Pattern
 from dibr_engine.io.raw_writer import RawWriter, Y4mWriter
 from dibr_engine.view import Gray, Picture
 
 Content = Literal["color", "holes", "depth", "map"]
 STANDARD_OUTPUT = Path("-")
-_RAW_ENDINGS, _CONTAINER_ENDINGS = (".y4m", ".yuv"), (".mkv", ".mp4", ".mov")
+_RAW_ENDINGS = (".y4m", ".yuv")
 _DEEP_ENDINGS = (".png", ".tif", ".tiff", ".pgm", ".ppm")  # They hold 16 bits.
 _LOSSLESS_GRAY = (".png", ".tif", ".tiff", ".pgm", ".mkv", *_RAW_ENDINGS)
 _ENDINGS: dict[Content, tuple[str, ...]] = {
-    "color": (*_CONTAINER_ENDINGS, *_RAW_ENDINGS, *(ending for ending in PICTURE_ENDINGS if ending != ".pgm")),
+    "color": (*CONTAINER_ENDINGS, *_RAW_ENDINGS, *(ending for ending in PICTURE_ENDINGS if ending != ".pgm")),
     "holes": (*_LOSSLESS_GRAY, ".mp4", ".mov", ".bmp"),
     "depth": (*_LOSSLESS_GRAY, *FLOAT_ENDINGS),
     "map": (*FLOAT_ENDINGS, ".tif", ".tiff"),
@@ -34,6 +36,9 @@ class Writer(Protocol):
         """The work on a frame that any thread may do, in any order."""
 
     def write(self, number: int, time: Fraction, encoded: Any) -> None: ...
+
+    def finish(self) -> None:
+        """After the last frame of a job that has succeeded."""
 
     def close(self) -> None: ...
 
@@ -48,7 +53,7 @@ def require_writable(path: Path, content: Content, frames: int) -> None:
             content
         ]
         raise DibrError(f"{path}: to write {what}, end the name in {' '.join(_ENDINGS[content])}")
-    is_video = ending in _RAW_ENDINGS + _CONTAINER_ENDINGS
+    is_video = ending in _RAW_ENDINGS + CONTAINER_ENDINGS
     if is_video and pattern:
         raise DibrError(f"{path}: a video is one file, so its name takes no frame number")
     if not is_video and not pattern and frames > 1:
@@ -56,19 +61,19 @@ def require_writable(path: Path, content: Content, frames: int) -> None:
         raise DibrError(f"{path}: one picture cannot hold {frames} frames; use a video, {numbered} or --frames 0:1")
 
 
-def open_writer(path: Path, playback: Playback, views: int) -> Writer:
+def open_writer(path: Path, playback: Playback, views: int, encoding: Encoding) -> Writer:
     """A writer for one of `views` outputs of its kind."""
     ending = path.suffix.lower()
     if path == STANDARD_OUTPUT:
-        return Y4mWriter(sys.stdout.buffer, playback, "standard output")
+        return Y4mWriter(sys.stdout.buffer, encoding.chroma, playback, "standard output")
     if ending == ".y4m":
-        return Y4mWriter(path.open("wb"), playback, path.name)
+        return Y4mWriter(path.open("wb"), encoding.chroma, playback, path.name)
     if ending == ".yuv":
-        return RawWriter(path.open("wb"))
-    if ending in _CONTAINER_ENDINGS:
+        return RawWriter(path.open("wb"), encoding.chroma)
+    if ending in CONTAINER_ENDINGS:
         from dibr_engine.io.video_writer import VideoWriter
 
-        return VideoWriter(path, playback, views)
+        return VideoWriter(path, playback, views, encoding)
     return PictureWriter(path)
 
 
@@ -92,8 +97,6 @@ class PictureWriter:
             if exact is not array and not np.array_equal(exact, array, equal_nan=True):
                 raise DibrError("this format would round the values to 32-bit floats; write .npy or .tif")
         if self._ending == ".exr":
-            from dibr_engine.io.video_writer import encode_exr
-
             return encode_exr(array)
         done, data = cv2.imencode(self._ending, array)
         if not done:
@@ -102,6 +105,9 @@ class PictureWriter:
 
     def write(self, number: int, time: Fraction, encoded: bytes) -> None:
         (self._path.with_name(self._pattern.name(number)) if self._pattern else self._path).write_bytes(encoded)
+
+    def finish(self) -> None:
+        pass
 
     def close(self) -> None:
         pass

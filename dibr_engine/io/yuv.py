@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from dibr_engine.arrays import Array
 from dibr_engine.color import ColorSpace
 from dibr_engine.errors import DibrError
 from dibr_engine.io import chroma
+from dibr_engine.io.encoding import Encoding
 from dibr_engine.view import Gray, Picture
 
 _SUBSAMPLING_NAMES = {(2, 2): "420", (2, 1): "422", (1, 1): "444"}
@@ -22,8 +21,15 @@ class VideoPlanes:
     space: ColorSpace
 
     @classmethod
-    def of(cls, image: Picture | Gray, *, h264: bool = False, untagged: bool = False) -> "VideoPlanes":
-        """YUV keeps its codes and RGB becomes 4:2:0. With `h264`, within what that codec can hold.
+    def of(
+        cls,
+        image: Picture | Gray,
+        *,
+        coarsest: tuple[int, int] = (2, 2),
+        encoding: Encoding | None = None,
+        untagged: bool = False,
+    ) -> "VideoPlanes":
+        """YUV keeps its codes and RGB becomes 4:2:0. With an `encoding`, within what that can hold.
 
         With `untagged`, BT.601 and BT.709 become whichever of the two a reader will assume from the size.
         """
@@ -36,10 +42,9 @@ class VideoPlanes:
             space = ColorSpace(chroma.usual_matrix(image.size), space.bits, full_range=False, subsampling=(2, 2))
         if untagged and space.matrix in ("bt601", "bt709"):
             space = replace(space, matrix=chroma.usual_matrix(image.size))
-        if h264 and space.bits > 8:
-            space = replace(space, bits=10)
-        if h264 and np.remainder(image.size, space.subsampling).any():
-            space = replace(space, subsampling=(1, 1))
+        space = replace(space, subsampling=min(space.subsampling, coarsest))
+        if encoding:
+            space = encoding.stored(space, image.size)
         luma, blue, red = image.space.convert(image.color, space)
         return cls([luma, chroma.reduce(blue, space.subsampling), chroma.reduce(red, space.subsampling)], space)
 

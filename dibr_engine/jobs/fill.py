@@ -14,6 +14,7 @@ from dibr_engine.defaults import FILLER, DepthKind
 from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import about
 from dibr_engine.filling import FillerLike
+from dibr_engine.film.rig import StereoRig
 from dibr_engine.io.clip import stretch
 from dibr_engine.io.masks import read_mask
 from dibr_engine.io.reading import Frames, Instant, Reader, first_frame, frame_rate, open_clip
@@ -21,7 +22,6 @@ from dibr_engine.jobs.job import Name, name_of, sized_color
 from dibr_engine.jobs.result import Result
 from dibr_engine.jobs.views import ViewJob
 from dibr_engine.pipeline import Request, Target, assumed_depth_step, in_shots
-from dibr_engine.stereo_rig import StereoRig
 from dibr_engine.threads import Workers
 from dibr_engine.view import Frame, Picture, View
 from dibr_engine.warp.unknown import complete_depth

@@ -14,16 +14,18 @@ from typing import Any, ClassVar, Generic, TypeVar, get_args
 import numpy as np
 
 from dibr_engine.contract import Plane
-from dibr_engine.defaults import Layout, Warp
+from dibr_engine.defaults import Warp
 from dibr_engine.errors import DibrError, require_choice
 from dibr_engine.filling import Chain, FillerLike
 from dibr_engine.io.clip import Clip, Stored
+from dibr_engine.io.encoding import Encoding
 from dibr_engine.io.names import Pattern
 from dibr_engine.io.reading import Reader
 from dibr_engine.io.staging import Staging
 from dibr_engine.io.writing import Content
 from dibr_engine.jobs.outputs import Destination, ImageMaker, Outputs
 from dibr_engine.jobs.result import Result
+from dibr_engine.layout import Arrangement
 from dibr_engine.pipeline import Request, Synthesis, synthesize
 from dibr_engine.quality.figures import Metrics
 from dibr_engine.quality.history import Entry, History, every_figure
@@ -57,7 +59,7 @@ class Job(ABC, Generic[Yielded]):
     plane: ClassVar[Plane] = "color"  # What it is there to fill.
     reader: Reader
     targets: Sequence[str]
-    layout: Layout | None = None  # How the targets share one picture, if they do.
+    arrangement: Arrangement | None = None  # How the targets share one picture, if they do.
     inputs: Sequence[Path]  # Never to be replaced.
     _settings: dict[str, Any]  # With the job's "command" and "name".
 
@@ -125,10 +127,13 @@ class Job(ABC, Generic[Yielded]):
         overwrite: bool,
         progress: Callable[[float], object],
         command: str | None,
+        encoding: Encoding,
     ) -> Figures:
         paths, reports = {content: Path(name) for content, name in names.items() if name is not None}, paths_of(report)
         settings = self.settings | {"fillers": self._chain.settings, "command_line": command}
-        destination = Destination(self.targets, self.layout, self.frames, self.reader.playback, image)
+        destination = Destination(
+            self.targets, bool(self.arrangement), self.frames, self.reader.playback, image, encoding
+        )
         with Staging(self.inputs, self.frames, overwrite=overwrite) as staging:
             outputs, done = Outputs(staging, destination, paths, reports, settings), 0
             with closing(self._run(outputs.encode, measure=bool(reports))) as batches:
@@ -150,7 +155,7 @@ class Job(ABC, Generic[Yielded]):
         history = History()
         with Workers(self.workers) as workers:
             views = synthesize(self.requests(workers, truth=measure), self._chain.fresh(), workers, plain=self.plain)
-            for done, entries in workers.map(conclude, _batched(views, len(self.targets) if self.layout else 1)):
+            for done, entries in workers.map(conclude, _batched(views, len(self.targets) if self.arrangement else 1)):
                 for entry in entries:
                     history.add(entry)
                 yield done, entries

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from dibr_engine.defaults import Layout
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io.clip import Playback
+from dibr_engine.io.encoding import Encoding
 from dibr_engine.io.staging import Staging
 from dibr_engine.io.writing import STANDARD_OUTPUT, Content, Writer, open_writer, require_writable
 from dibr_engine.jobs.result import Result
@@ -28,10 +28,11 @@ class Destination:
     """What has to be known of a job to write it."""
 
     targets: Sequence[str]
-    layout: Layout | None
+    packed: bool  # Whether the targets share one picture.
     frames: range
     playback: Playback
     image: ImageMaker
+    encoding: Encoding  # Of the pictures.
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,9 @@ class Outputs:
             raise DibrError("only one output can go to standard output")
         for content, path in paths.items():
             require_writable(path, content, len(job.frames))
-            if VIEW not in str(path) and len(job.targets) > 1 and not job.layout:
+            if content == "color":
+                job.encoding.require_suited(path)
+            if VIEW not in str(path) and len(job.targets) > 1 and not job.packed:
                 raise DibrError(f"{path}: there are {len(job.targets)} views, so the name needs {VIEW} in it")
         self._reports = Reports(staging, [each for name in reports for each in self._expand(name)], settings)
         self._tracks = [
@@ -77,8 +80,13 @@ class Outputs:
 
     def _open_track(self, path: Path, content: Content, target: str | None) -> _Track:
         staged = path if path == STANDARD_OUTPUT else self._staging.claim(path)
+        views, encoding = len(self._job.targets), self._job.encoding if content == "color" else Encoding()
+        if target is None:
+            views = 1
+        else:  # One view alone has no layout.
+            encoding = replace(encoding, layout=None)
         with about(path):
-            writer = open_writer(staged, self._job.playback, 1 if target is None else len(self._job.targets))
+            writer = open_writer(staged, self._job.playback, views, encoding)
         self._staging.close_at_exit(path, writer.close)
         return _Track(path, content, target, writer)
 
@@ -100,6 +108,9 @@ class Outputs:
         self._reports.add(entries)
 
     def end(self) -> dict[str, Metrics]:
+        for track in self._tracks:
+            with about(track.path):
+                track.writer.finish()
         views = {target: pool.figures for target, pool in self._pools.items()}
         self._reports.end({"views": views})
         return views

@@ -11,6 +11,7 @@ from dibr_engine.defaults import DEPTH_FILLER, EDGES, DepthKind, Edges
 from dibr_engine.errors import DibrError, about
 from dibr_engine.false_color import depth_colors, depth_limits
 from dibr_engine.filling import FillerLike
+from dibr_engine.io.encoding import Encoding
 from dibr_engine.io.reading import Frames, Instant, Reader, frame_rate, open_clip
 from dibr_engine.io.writing import Content
 from dibr_engine.jobs.job import Figures, Job, Name, ignore_progress, name_of
@@ -111,7 +112,7 @@ class Repair(Job[RepairResult]):
         the reports quote `command` as what made them.
         """
         names: dict[Content, Name | None] = {"depth": output, "holes": holes, "color": preview, "map": uncertainty}
-        return self._save(names, self._image, report, overwrite, progress, command)
+        return self._save(names, self._image, report, overwrite, progress, command, Encoding())
 
     def requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
         return in_shots(workers.map(self._load, self.reader.read([self._truth])))

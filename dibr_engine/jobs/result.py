@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from dibr_engine.arrays import Array, Depth, Mask
-from dibr_engine.defaults import Layout
-from dibr_engine.layout import pack
+from dibr_engine.layout import Arrangement
 from dibr_engine.quality.figures import Metrics
-from dibr_engine.view import Gray, Picture, View
+from dibr_engine.view import Gray, View
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,18 +32,17 @@ class Result:
 
 @dataclass(frozen=True, eq=False)
 class StereoResult:
-    """One frame of a stereo conversion. `eyes` holds "left", "right" or both, as the layout needs."""
+    """One frame of a stereo conversion. `eyes` holds "left", "right" or both, or a quilt's views by number."""
 
     frame: int
     time: Fraction
     eyes: Mapping[str, Result]
-    layout: Layout
+    arrangement: Arrangement
 
     @property
     def rgb(self) -> Array:
         """The eyes, packed."""
-        views = [eye.view for eye in self.eyes.values()]
-        return Picture(pack([view.color for view in views], self.layout), views[0].space).rgb
+        return self.arrangement.picture([eye.view for eye in self.eyes.values()]).rgb
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,139 +1,160 @@
 """Stereo pairs from a video and its depth."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from dibr_engine.defaults import COMFORT, CONVERGENCE, STRENGTH, VIDEO_FILLER, DepthKind, Eye, Layout, Warp
+from dibr_engine import defaults
+from dibr_engine.defaults import Codec, Convergence, DepthKind, Eye, Layout, Packing, Warp
 from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import DibrError, about, require_choice
 from dibr_engine.filling import FillerLike
+from dibr_engine.film.bars import Bars
+from dibr_engine.film.director import Director, with_bars
+from dibr_engine.film.film import Film
+from dibr_engine.film.rig import MAX_STRENGTH, StereoRig
+from dibr_engine.film.source import Source
 from dibr_engine.io.clip import stretch
-from dibr_engine.io.reading import Frames, Instant, Reader, first_frame, frame_rate, open_clip
+from dibr_engine.io.encoding import Encoding
+from dibr_engine.io.reading import Frames, Instant, frame_rate, open_clip
 from dibr_engine.jobs.job import Name, name_of, sized_color
+from dibr_engine.jobs.naming import PREVIEW, output_path
+from dibr_engine.jobs.preview import write_preview
 from dibr_engine.jobs.result import Result, StereoResult
 from dibr_engine.jobs.views import ViewJob
-from dibr_engine.layout import eyes_of
-from dibr_engine.pipeline import Request, Target
-from dibr_engine.shots import Shots
-from dibr_engine.stereo_rig import MAX_STRENGTH, SOURCE, DepthRange, StereoRig
+from dibr_engine.layout import Arrangement
+from dibr_engine.pipeline import Request, Synthesis
+from dibr_engine.quality.metrics import Evidence
 from dibr_engine.threads import Workers
-from dibr_engine.view import Frame, View
+from dibr_engine.view import Picture
 
 
 def stereo(
     video: Name,
-    depth: Name,
+    depth: Name | None = None,
     *,
+    packed: Packing | None = None,
     layout: Layout = "sbs",
-    strength: float = STRENGTH,
-    convergence: float = CONVERGENCE,
+    quilt: str = defaults.QUILT,
+    strength: float = defaults.STRENGTH,
+    convergence: Convergence = defaults.CONVERGENCE,
     keep: Eye | None = None,
     disparity_scale: float | None = None,
-    depth_kind: DepthKind = "inverse",
+    depth_kind: DepthKind | None = None,
     invalid: float | None = None,
     truth: Name | None = None,
-    comfort: float = COMFORT,
-    filler: FillerLike = VIDEO_FILLER,
+    comfort: float = defaults.COMFORT,
+    filler: FillerLike = defaults.VIDEO_FILLER,
     warp: Warp = "full",
     frames: Frames = None,
     fps: float | str | Fraction | None = None,
     workers: int | None = None,
 ) -> "Stereo":
-    """Plan a stereo conversion. Iterate the job for a `StereoResult` per frame, or `save` it.
+    """Plan a stereo conversion. Iterate the job for a `StereoResult` per frame, or `save` it, or `preview` it.
 
-    `video`, `depth` and `truth` are each a video, a picture, a folder of pictures or a pattern. `truth` is the real
-    right eye, or the left one with ``keep="right"``. `stereo_pair` describes the settings that place the eyes.
-    Reports flag the frames whose range of disparity exceeds `comfort`, in percent of the width.
+    `video`, `depth` and `truth` are each a video, a picture, a folder of pictures or a pattern. With `packed`, the
+    depth is the video's right ("sbs") or bottom ("tb") half. `truth` is the real right eye, or the left one with
+    ``keep="right"``. `stereo_pair` describes the settings that place the eyes. Without a `depth_kind`, depth is taken
+    as "inverse", and refused if it plainly looks otherwise. `quilt` is that layout's columns and rows. Reports flag the
+    frames whose range of disparity exceeds `comfort`, in percent of the width.
 
     >>> stereo("film.mp4", "depth.mp4", layout="half-sbs").save("film_3d.mkv")  # doctest: +SKIP
     """
-    require_choice("layout", layout, get_args(Layout))
+    if (depth is None) == (packed is None):
+        raise DibrError(f"{video}: name its depth, or else say with --packed sbs or tb that its second half is depth")
+    if packed is not None:
+        require_choice("packing", packed, get_args(Packing))
     if not 0 < comfort <= MAX_STRENGTH:
-        raise DibrError(
-            f"the comfort limit must be over 0 and up to {MAX_STRENGTH} percent of the width, not {comfort}"
-        )
-    rig = StereoRig(strength, convergence, keep, disparity_scale, depth_kind, invalid)
-    reader = Reader([open_clip(Path(video)), open_clip(Path(depth))], frames, None if fps is None else frame_rate(fps))
-    return Stereo(reader, None if truth is None else Path(truth), rig, comfort, layout, filler, warp, workers)
+        raise DibrError(f"the comfort limit must be over 0 and up to {MAX_STRENGTH} percent, not {comfort}")
+    if keep and layout == "quilt":
+        raise DibrError("a quilt has the input in its middle, so it cannot keep an eye")
+    arrangement, rate = Arrangement.of(layout, quilt), None if fps is None else frame_rate(fps)
+    rig = StereoRig(strength, convergence, keep, disparity_scale, depth_kind or "inverse", invalid)
+    film = Film.open(Path(video), packed or Path(depth or ""), rig, frames, rate, kind_is_named=bool(depth_kind))
+    return Stereo(film, None if truth is None else Path(truth), comfort, arrangement, filler, warp, workers)
 
 
 class Stereo(ViewJob[StereoResult]):
-    layout: Layout
+    arrangement: Arrangement
 
     def __init__(
         self,
-        reader: Reader,
+        film: Film,
         truth: Path | None,
-        rig: StereoRig,
         comfort: float,
-        layout: Layout,
+        arrangement: Arrangement,
         filler: FillerLike,
         warp: Warp,
         workers: int | None,
     ) -> None:
         super().__init__(filler, warp, workers)
-        self.reader, self.layout, self.targets, self._rig = reader, layout, eyes_of(layout), rig
-        self._truth, self._scored_eye = open_clip(truth) if truth else None, "left" if rig.keep == "right" else "right"
+        self.film, self.reader, self.arrangement, self.targets = film, film.reader, arrangement, list(arrangement.eyes)
+        self._rig, self._comfort, self._size = film.rig, comfort, arrangement.view_size(film.size)
+        if film.rig.disparity_scale:  # It is in the input's pixels.
+            self._rig = replace(film.rig, disparity_scale=film.rig.disparity_scale * film.size[0] / self._size[0])
+        self._truth, self._scored_eye = (
+            open_clip(truth) if truth else None,
+            "left" if self._rig.keep == "right" else "right",
+        )
         if truth and self._scored_eye not in self.targets:
+            layout = arrangement.layout
             raise DibrError(f"{truth}: is the truth for the {self._scored_eye} eye, which the layout {layout} lacks")
-        video, depth = (clip.path for clip in reader.inputs)
+        video, depth = (clip.path for clip in self.reader.inputs)
         self.inputs = [video, depth, *filter(None, [truth])]
-        self._settings = {
-            "command": "stereo",
-            "name": name_of(video),
-            "video": video,
-            "depth": depth,
-            "truth": truth,
-            "layout": layout,
-            "comfort": comfort,
-        } | asdict(rig)
-        self._size, self._comfort = first_frame(reader.inputs[0]).color().size, comfort
+        self._settings = {"command": "stereo", "name": name_of(video), "video": video, "depth": depth, "truth": truth}
+        self._settings |= {"color_map": film.color_map, "layout": arrangement.layout, "comfort": comfort}
+        self._settings |= asdict(film.rig)
+
+    def output_path(self, output: Name | None, codec: Codec | None = None) -> Path:
+        """Where `save` writes: `output`, or if that is a folder or None, a name that players understand."""
+        aspect = self.film.size[0] / self.film.size[1] * self.reader.playback.pixel_aspect
+        return output_path(output, self.reader, self.arrangement.suffix(aspect), codec)
+
+    def preview(self, output: Name | None = None, *, overwrite: bool = False) -> Path:
+        """Write a contact sheet of frames from across the film, as anaglyphs at several strengths. Returns its path."""
+        path = output_path(output, self.reader, PREVIEW, None)
+        write_preview(self.film, path, self.inputs, self.workers, overwrite=overwrite)
+        return path
+
+    def _encoding(self, encoding: Encoding, path: Path, tracks: bool) -> Encoding:
+        chroma = self.arrangement.coarsest_chroma(self._size, exact=encoding.codec == "ffv1" or encoding.quality == 0)
+        return replace(super()._encoding(encoding, path, tracks), layout=self.arrangement.layout, chroma=chroma)
 
     def _coding(self) -> DepthCoding:
-        return self._rig.coding(first_frame(self.reader.inputs[1]).gray())
+        return self._rig.coding(self.film.samples[0].depth)
 
     def requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
         clip = self._truth  # Whoever names a truth asks for scores.
-        extent, before, shots, shot = DepthRange(0, 0), Fraction(0), Shots(), 0
-        for instant, view, own in workers.map(self._load, self.reader.read([clip])):
-            if shot != (shot := shots.number(view)):
-                extent = own
-            if own.span:
-                extent, before = extent.following(own, float(instant.time - before)), instant.time
+        director = Director(self._rig, self.arrangement.eyes, self._comfort)
+        pictures = workers.map(self._decode, self.reader.read([clip]))
+        for instant, source in workers.map(self._prepare, self._with_bars(pictures)):
             real = partial(sized_color, clip, stored, self._size) if clip and (stored := instant.truths[0]) else None
-            shown = extent if own.span else own  # A flat frame, as in a fade, lies on the screen.
-            figures = self._disparity_figures(shown, own)
-            targets = [
-                Target(
-                    eye,
-                    self._rig.camera(eye, self._size, shown),
-                    (SOURCE,),
-                    real if eye == self._scored_eye else None,
-                    figures=figures,
-                )
-                for eye in eyes_of(self.layout)
-            ]
-            yield Frame(instant.number, instant.time, {SOURCE: view}, shot, self._rig.depth_kind == "metric"), targets
+            yield director.request(instant.number, instant.time, source, {self._scored_eye: real} if real else {})
 
-    def _disparity_figures(self, extent: DepthRange, own: DepthRange) -> dict[str, float]:
-        far, near = self._rig.disparities(self._size[0], extent, own)
-        span = round(near - far, 6)  # A strength that equals the limit is not over it.
-        return {
-            "disparity_range": span,
-            "disparity_near": near,
-            "disparity_far": far,
-            "over_comfort": span > self._comfort,
-        }
+    def _decode(self, instant: Instant) -> tuple[Instant, Picture]:
+        return instant, sized_color(self.reader.inputs[0], instant.inputs[0], self.film.size).reduced(self._size)
 
-    def _load(self, instant: Instant) -> tuple[Instant, View, DepthRange]:
-        video, depth = self.reader.inputs
-        picture, gray = sized_color(video, instant.inputs[0], self._size), instant.inputs[1].gray()
+    def _with_bars(self, pictures: Iterator[tuple[Instant, Picture]]) -> Iterator[tuple[Instant, Picture, Bars]]:
+        bars = Bars()
+        for instant, picture in pictures:
+            bars = bars if self._rig.disparity_scale else bars.following(picture)
+            yield instant, picture, bars
+
+    def _prepare(self, item: tuple[Instant, Picture, Bars]) -> tuple[Instant, Source]:
+        (instant, picture, bars), (video, depth) = item, self.reader.inputs
+        gray, shape = instant.inputs[1].gray(), stretch(video, depth)
         with about(depth.path):
-            return instant, *self._rig.source(picture, gray, plain=self.plain, stretch=stretch(video, depth))
+            return instant, Source.of(
+                picture, gray, self._rig, bars, plain=self.plain, stretch=shape, noise=self.film.noise
+            )
+
+    def _result(self, synthesis: Synthesis, *, measure: bool) -> tuple[Result, Evidence | None]:
+        return super()._result(with_bars(synthesis), measure=measure)
 
     def _present(self, group: Sequence[Result]) -> StereoResult:
-        return StereoResult(group[0].frame, group[0].time, {result.target: result for result in group}, self.layout)
+        return StereoResult(
+            group[0].frame, group[0].time, {result.target: result for result in group}, self.arrangement
+        )

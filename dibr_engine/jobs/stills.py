@@ -8,20 +8,36 @@ from numpy.typing import ArrayLike
 
 from dibr_engine.arrays import Array
 from dibr_engine.camera import Camera
-from dibr_engine.defaults import CONVERGENCE, DEPTH_FILLER, EDGES, FILLER, STRENGTH, DepthKind, Edges, Eye, Warp
+from dibr_engine.defaults import (
+    COMFORT,
+    CONVERGENCE,
+    DEPTH_FILLER,
+    EDGES,
+    FILLER,
+    STRENGTH,
+    Convergence,
+    DepthKind,
+    Edges,
+    Eye,
+    Warp,
+)
 from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import DibrError, about, require_choice
 from dibr_engine.filling import Chain, FillerLike
+from dibr_engine.film.bars import Bars
+from dibr_engine.film.director import Director, with_bars
+from dibr_engine.film.rig import StereoRig
+from dibr_engine.film.source import Source
 from dibr_engine.jobs.fill import fill_request
 from dibr_engine.jobs.repair import repair_request, repair_result
-from dibr_engine.pipeline import Target, synthesize
+from dibr_engine.layout import Arrangement
+from dibr_engine.pipeline import synthesize
 from dibr_engine.quality.figures import Metrics
 from dibr_engine.quality.history import every_figure
 from dibr_engine.quality.metrics import assess
 from dibr_engine.sensor import SensorRules, require_depth_filler
-from dibr_engine.stereo_rig import SOURCE, StereoRig
 from dibr_engine.threads import Workers
-from dibr_engine.view import Frame, Gray, Picture
+from dibr_engine.view import Gray, Picture, View
 
 
 def stereo_pair(
@@ -29,7 +45,7 @@ def stereo_pair(
     inverse_depth: ArrayLike,
     *,
     strength: float = STRENGTH,
-    convergence: float = CONVERGENCE,
+    convergence: Convergence = CONVERGENCE,
     keep: Eye | None = None,
     disparity_scale: float | None = None,
     depth_kind: DepthKind = "inverse",
@@ -44,21 +60,28 @@ def stereo_pair(
     is "metric" (distance, 0 unknown) or "reversed". NaN, infinity and the value `invalid` are unknown.
 
     `strength` is the range of disparity between the eyes, in percent of the width. `convergence` is the depth that
-    lies on the screen, from 0 (the farthest) to 1 (the nearest). `keep` names an eye that is the input itself; by
-    default each moves half way. With `disparity_scale`, value / scale is the disparity in pixels, and `strength` and
-    `convergence` do not apply.
+    lies on the screen, from 0 (the farthest) to 1 (the nearest), or "auto" for the subject's. `keep` names an eye that
+    is the input itself; by default each moves half way. With `disparity_scale`, value / scale is the disparity in
+    pixels, and `strength` and `convergence` do not apply.
     """
     require_choice("warp", warp, get_args(Warp))
     rig, chain = StereoRig(strength, convergence, keep, disparity_scale, depth_kind, invalid), Chain(filler)
-    view, extent = rig.source(
-        Picture.from_rgb(np.asarray(rgb)), Gray.of(_depth_array(inverse_depth)), plain=warp == "plain"
-    )
-    targets = [Target(eye, rig.camera(eye, view.size, extent), (SOURCE,)) for eye in get_args(Eye)]
-    frame = Frame(0, Fraction(0), {SOURCE: view}, metric=depth_kind == "metric")
+    picture, depth = Picture.from_rgb(np.asarray(rgb)), Gray.of(_depth_array(inverse_depth))
     with Workers(workers) as pool:
-        eyes = synthesize([(frame, targets)], chain, pool, plain=warp == "plain")
-        left, right = pool.map(lambda eye: eye.view.rgb, eyes)
+        _, eyes = eyes_of_picture(picture, depth, rig, chain, pool, plain=warp == "plain")
+        left, right = pool.map(lambda eye: eye.rgb, eyes)
     return left, right
+
+
+def eyes_of_picture(
+    picture: Picture, depth: Gray, rig: StereoRig, chain: Chain, pool: Workers, *, plain: bool = False, **fit: float
+) -> tuple[Source, list[View]]:
+    """`fit` has the `stretch` and the `noise` of `Source.of`."""
+    source = Source.of(
+        picture, depth, rig, Bars() if rig.disparity_scale else Bars().following(picture), plain=plain, **fit
+    )
+    request = Director(rig, Arrangement("sbs").eyes, COMFORT).request(0, Fraction(0), source, {})
+    return source, [with_bars(eye).view for eye in synthesize([request], chain, pool, plain=plain)]
 
 
 def fill(

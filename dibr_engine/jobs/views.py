@@ -1,5 +1,6 @@
 """What the jobs that make new views write."""
 
+import logging
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -8,13 +9,18 @@ from pathlib import Path
 
 import numpy as np
 
+from dibr_engine.defaults import Codec
 from dibr_engine.depth import DepthCoding
+from dibr_engine.errors import DibrError
+from dibr_engine.io.encoding import CONTAINER_ENDINGS, Encoding
 from dibr_engine.io.names import FLOAT_ENDINGS
 from dibr_engine.io.writing import Content
 from dibr_engine.jobs.job import Figures, Job, Name, Yielded, ignore_progress
 from dibr_engine.jobs.result import Result
-from dibr_engine.layout import pack
+from dibr_engine.layout import Arrangement
 from dibr_engine.view import Gray, Picture
+
+_log = logging.getLogger(__name__)
 
 
 class ViewJob(Job[Yielded]):
@@ -22,10 +28,18 @@ class ViewJob(Job[Yielded]):
     def _coding(self) -> DepthCoding:
         """The input's, in which depth is written."""
 
+    def output_path(self, output: Name | None, codec: Codec | None = None) -> Path:
+        if output is None:
+            raise DibrError("name a file to write")
+        return Path(output)
+
     def save(
         self,
-        output: Name,
+        output: Name | None = None,
         *,
+        codec: Codec | None = None,
+        quality: float | None = None,
+        tracks: bool = True,
         holes: Name | None = None,
         depth_out: Name | None = None,
         report: Name | Sequence[Name] = (),
@@ -35,21 +49,36 @@ class ViewJob(Job[Yielded]):
     ) -> Figures:
         """Render every frame into files, which appear only when all are whole. Returns each view's mean figures.
 
-        Names mean what they do on the command line. `progress` is called with the number of frames done, and
-        the reports quote `command` as what made them.
+        Names and options mean what they do on the command line. `progress` is called with the number of frames done,
+        and the reports quote `command` as what made them.
         """
-        image = partial(self._image, self._coding() if depth_out else DepthCoding())
-        names: dict[Content, Name | None] = {"color": output, "holes": holes, "depth": depth_out}
-        return self._save(names, image, report, overwrite, progress, command)
+        encoding = Encoding(codec, quality)
+        path, image = (
+            self.output_path(output, codec),
+            partial(self._image, self._coding() if depth_out else DepthCoding()),
+        )
+        names: dict[Content, Name | None] = {"color": path, "holes": holes, "depth": depth_out}
+        return self._save(names, image, report, overwrite, progress, command, self._encoding(encoding, path, tracks))
+
+    def _encoding(self, encoding: Encoding, path: Path, tracks: bool) -> Encoding:
+        """The tracks are those of the first input."""
+        lead = self.reader.inputs[0]
+        if tracks and path.suffix.lower() in CONTAINER_ENDINGS:
+            encoding = replace(encoding, tracks=self.reader.excerpt())
+            if lead.tracks and not encoding.tracks:
+                raise DibrError(f"{lead.path}: --fps would put its tracks out of step; leave them out with --no-tracks")
+        elif tracks and lead.tracks:
+            _log.warning("%s: holds pictures only, so the sound and subtitles of %s are left out", path, lead.path)
+        return encoding
 
     def _image(self, coding: DepthCoding, content: Content, path: Path, results: Sequence[Result]) -> Picture | Gray:
-        layout, views = self.layout or "left", [result.view for result in results]
+        arrangement, views = self.arrangement or Arrangement("left"), [result.view for result in results]
         if content == "color":
-            return Picture(pack([view.color for view in views], layout), views[0].space)
+            return arrangement.picture(views)
         if content == "holes":
             grays = [Gray(result.holes * np.uint8(255), 8) for result in results]
         elif path.suffix.lower() in FLOAT_ENDINGS:
             grays = [Gray(np.where(view.depth_holes, np.float32(np.nan), view.inverse_depth), None) for view in views]
         else:
             grays = [coding.encode(view) for view in views]
-        return replace(grays[0], values=pack([gray.values for gray in grays], layout, average=False))
+        return replace(grays[0], values=arrangement.pack([gray.values for gray in grays]))

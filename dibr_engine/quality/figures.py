@@ -52,5 +52,5 @@ FIGURES = {
     "ms": Figure("ms", "The time for one view, in milliseconds", 1),
 }
 # What is true or false of a frame, and the name under which a summary counts it.
-FLAGS = {"cut": "cuts", "over_comfort": "over_comfort_frames"}
+FLAGS = {"cut": "cuts", "over_comfort": "over_comfort_frames", "flat": "flat_frames"}
 KEYS = (*FIGURES, *FLAGS)

@@ -25,9 +25,13 @@ def contact_sheet(snapshot: Snapshot | None, order: list[str]) -> bytes:
 
 
 def _column(name: str, crops: list[Array]) -> Array:
-    margin = (0, 2 * _GAP), (_GAP, _GAP), (0, 0)
-    column = np.vstack([np.pad(c.repeat(_ZOOM, 0).repeat(_ZOOM, 1), margin, constant_values=255) for c in crops])
-    caption, text = np.full((_CAPTION, column.shape[1], 3), 255, np.uint8), printable(name)
-    size = _TEXT_SIZE * min(0.95 * column.shape[1] / max(cv2.getTextSize(text, _FONT, _TEXT_SIZE, 1)[0][0], 1), 1)
-    cv2.putText(caption, text, (_GAP, _CAPTION - 9), _FONT, size, (0, 0, 0), 1, cv2.LINE_AA)
-    return np.vstack([caption, column])
+    zoomed = (crop.repeat(_ZOOM, 0).repeat(_ZOOM, 1) for crop in crops)
+    column = np.vstack([np.pad(crop, ((0, 2 * _GAP), (0, 0), (0, 0)), constant_values=255) for crop in zoomed])
+    return captioned(name, column)
+
+
+def captioned(name: str, rgb: Array) -> Array:
+    """8-bit RGB under a line of text, with white at its sides."""
+    tile, text = np.pad(rgb, ((_CAPTION, 0), (_GAP, _GAP), (0, 0)), constant_values=255), printable(name)
+    size = _TEXT_SIZE * min(rgb.shape[1] / max(cv2.getTextSize(text, _FONT, _TEXT_SIZE, 1)[0][0], 1), 1)
+    return cv2.putText(tile, text, (_GAP, _CAPTION - 9), _FONT, size, (0, 0, 0), 1, cv2.LINE_AA)

@@ -21,7 +21,7 @@ _FIGURES = (
     "largest_hole",
     "disparity_range",
 )
-_FLAGS = {"over_comfort": "Over the comfort limit", "cut": "Cuts"}
+_FLAGS = {"over_comfort": "Over the comfort limit", "flat": "No depth, shown in 2D", "cut": "Cuts"}
 _WORST, _STRETCHES = 5, 50  # The worst frames come from different stretches, so they show different trouble.
 _MOST_RUNS = 100
 

@@ -15,14 +15,20 @@ def complete_depth(view: View) -> View:
     """
     if not view.depth_holes.any() or view.depth_holes.all():
         return view
-    depth = view.inverse_depth.copy()
-    _extend_background(depth, view.depth_holes)
-    blank_rows = view.depth_holes.all(axis=1, keepdims=True)
+    return view.filled(inverse_depth=completed(view.inverse_depth.copy(), view.depth_holes))
+
+
+def completed(depth: Depth, unknown: Mask) -> Depth:
+    """The same for arrays, of which some must be known. It writes into `depth`."""
+    if not unknown.any():
+        return depth
+    _extend_background(depth, unknown)
+    blank_rows = unknown.all(axis=1, keepdims=True)
     if blank_rows.any():
         columns = depth.T.copy()
         _extend_background(columns, np.repeat(blank_rows.T, len(columns), axis=0))
         depth = columns.T.copy()
-    return view.filled(inverse_depth=depth)
+    return depth
 
 
 @kernel

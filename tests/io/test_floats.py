@@ -75,8 +75,8 @@ def write_npy_header(path, shape):
 @pytest.mark.parametrize(
     ("name", "write", "cause"),
     [
-        ("d.npy", lambda path: np.save(path, np.array([[{}, 1]])), "not an array of numbers"),
-        ("d.npy", lambda path: np.save(path, np.zeros((5, 4, 6))), r"not \(5, 4, 6\)"),
+        ("d.npy", lambda path: np.save(path, np.array([[{}, 1]])), "array of numbers, not .* object"),
+        ("d.npy", lambda path: np.save(path, np.zeros((2, 5, 4, 6))), r"not \(2, 5, 4, 6\)"),
         ("d.npy", lambda path: np.save(path, VALUES.astype(complex)), "complex"),
         ("d.npy", lambda path: np.save(path, np.zeros((1, 20000))), "outside the limit"),
         ("d.npy", lambda path: write_npy_header(path, (10**6, 10**6)), "truncated"),

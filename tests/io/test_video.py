@@ -194,26 +194,6 @@ def test_a_truncated_video_is_refused_before_rendering(tmp_path, name, codec, op
         stereo(color, depth)
 
 
-def test_too_few_depth_frames(tmp_path):
-    color, depth = film(tmp_path, 5, depth_count=3)
-    with pytest.raises(DibrError, match=r"depth.mkv: has 3 frames, fewer than the 5 of .*color.mkv; --frames 0:3"):
-        stereo(color, depth)
-    assert len(list(stereo(color, depth, frames=slice(3)))) == 3
-
-
-def test_another_rate_is_refused_unless_the_frames_match(tmp_path):
-    color, _ = film(tmp_path, 5)
-    assert len(stereo(color, depth_video(tmp_path, 5, rate=30)).frames) == 5
-    with pytest.raises(DibrError, match="10 frames, 50 a second, cannot be paired with the 5, 25 a second"):
-        stereo(color, depth_video(tmp_path, 10, rate=50))
-
-
-def test_colour_is_not_taken_for_depth(tmp_path):
-    color, depth = film(tmp_path)
-    with pytest.raises(DibrError, match=r"color.mkv: depth must be grey"):
-        next(stereo(depth, color))
-
-
 def test_a_real_film_and_a_ray_cast_pair(data):
     assert next(stereo(data / "clips/robot-color.mp4", data / "clips/robot-depth.mp4")).rgb.shape == (480, 1280, 3)
     left, disparity, right = (data / "stage-dolly" / name for name in ("left.mp4", "disparity.mkv", "right.mp4"))

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from dibr_engine import DibrError, FillerError, render, stereo
-from dibr_engine.io import video_writer
+from dibr_engine.io import encoder_options
 from support import box_scene, film, psnr, read_rgb, read_video, write_video
 
 
@@ -77,7 +77,7 @@ def test_masks_and_depth_in_video_lose_nothing(tmp_path, masks, depths):
 
 
 def test_views_divide_the_encoder_s_threads_and_lookahead(demo, tmp_path, monkeypatch):
-    monkeypatch.setattr(video_writer, "usable_cores", lambda: 8)
+    monkeypatch.setattr(encoder_options, "usable_cores", lambda: 8)
     render(demo, views=4, frames=slice(2)).save(tmp_path / "{view}.mp4")
     for name, most in ((b"threads", 12), (b"rc_lookahead", 10)):  # x264 records its settings in the stream.
         used = [int(re.search(rb" %s=(\d+)" % name, path.read_bytes())[1]) for path in tmp_path.iterdir()]

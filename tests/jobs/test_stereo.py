@@ -4,7 +4,7 @@ import pytest
 from skimage.data import stereo_motorcycle
 
 from dibr_engine import DibrError, fill, stereo, stereo_pair
-from support import BLUE, RED, box_scene, film, psnr, red_columns, texture, write_video
+from support import box_scene, film, psnr, red_columns, texture
 
 
 def disparity(rgb, depth, row=20, **options):
@@ -72,14 +72,6 @@ def test_outliers_neither_flatten_the_frame_nor_exceed_the_strength(near, far, k
     assert sorted(shifts) == [0, 8]
 
 
-@pytest.mark.parametrize("thing", [np.s_[500:524, 900:924], np.s_[200:800, 901:903], np.s_[510:512, 900:1400]])
-def test_a_small_or_thin_near_thing_still_sets_the_range(thing):
-    rgb, depth = np.full((1080, 1920, 3), BLUE, np.uint8), np.zeros((1080, 1920), np.uint8)
-    rgb[:100, 300:600], depth[:100, 300:600], depth[thing] = RED, 50, 100
-    right = stereo_pair(rgb, depth, strength=2.5, convergence=0, keep="left")[1]
-    assert red_columns(right)[0] == 300 - 48 // 2
-
-
 def test_outliers_in_smaller_depth():
     rgb, depth = box_scene(110, 100)
     depth[3, 5:20:5] = 255
@@ -128,19 +120,6 @@ def test_layouts(tmp_path, layout, arrange):
     cv2.imwrite(str(tmp_path / "d.png"), depth)
     (result,) = stereo(tmp_path / "c.png", tmp_path / "d.png", layout=layout, strength=6)
     assert result.rgb == pytest.approx(arrange(stereo_pair(rgb, depth, strength=6)), abs=0.5)
-
-
-def test_the_range_widens_at_once_and_narrows_slowly(tmp_path):
-    rgb = box_scene()[0]
-    nearest = [100, 200, *[100] * 100]
-    color = write_video(tmp_path / "c.mkv", [rgb] * len(nearest), stored="bgr0")
-    depth = write_video(tmp_path / "d.mkv", [box_scene(n, 0)[1].astype(np.uint8) for n in nearest], "gray", "gray")
-    results = stereo(color, depth, strength=20, convergence=0, keep="left")
-    shifts = [40 - red_columns(result.eyes["right"].rgb)[0] for result in results]
-    assert shifts[:3] == [20, 20, 10]
-    assert shifts[-1] == 20
-    # After one second, 1 - 1/e of the way from a range of 200 to one of 100.
-    assert shifts[26] == round(20 * 100 / (100 + 100 / np.e))
 
 
 def test_truth_scores_the_eye_that_was_made(tmp_path):

@@ -1,0 +1,76 @@
+"""The depths that get the least and the most disparity, and how they move within a shot."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from dibr_engine.arrays import Depth
+
+_ROUNDING = 1e-5  # A range that is this small a share of the values is none.
+_SAMPLE = 1 << 16
+# At each end, two shares of the picture may be outliers: stray values, and then small things such as a snowflake.
+_STRAY, _SMALL = 8 / _SAMPLE, 0.01
+_FEWEST_STRAY, _MOST_STRAY = 8, 0.005
+_TIP = 0.05  # Values within this share of the range beyond all the others are the tip of a surface, and no outliers.
+_RELIEF = 0.03  # Where the rest has less than this share of the range, a small thing is all there is to see.
+# The seconds in which a range goes most of the way (1 - 1/e) to a frame's own.
+_WIDENING, _NARROWING = 0.4, 1.0
+_LAG = 3  # A frame's own range is never more than so many times wider.
+_SUBJECT = 0.75  # The quantile of depth, in the middle of the picture, that is taken for what the viewer looks at.
+
+
+@dataclass(frozen=True)
+class DepthRange:
+    """In inverse depth. `subject` lies between the two ends."""
+
+    far: float = 0
+    near: float = 0
+    subject: float = 0
+
+    @classmethod
+    def of(cls, depth: Depth, noise: float) -> "DepthRange":
+        """Without outliers. Depth that spans no more than `noise` is flat."""
+        values = np.sort(_sample(depth))
+        values = _trimmed(values, min(max(int(_STRAY * values.size), _FEWEST_STRAY), int(_MOST_STRAY * values.size)))
+        rest = _trimmed(values, int(_SMALL * values.size))
+        if rest[-1] - rest[0] > max(_RELIEF * (values[-1] - values[0]), noise):
+            values = rest
+        far, near, (height, width) = float(values[0]), float(values[-1]), depth.shape
+        if near - far <= noise:
+            return cls(far, far, far)
+        middle = depth[
+            height // 4 : height - height // 4 : height // 64 + 1, width // 4 : width - width // 4 : width // 64 + 1
+        ]
+        return cls(far, near, min(max(float(np.sort(middle, axis=None)[int(_SUBJECT * middle.size)]), far), near))
+
+    @property
+    def span(self) -> float:
+        span = self.near - self.far
+        return span if span > max(_ROUNDING * max(abs(self.near), abs(self.far)), 1e-15) else 0
+
+    def following(self, own: "DepthRange", seconds: float) -> "DepthRange":
+        """The range `seconds` later, for a frame whose own is `own`. It widens faster than it narrows."""
+        if not self.span:
+            return own
+        quick, slow = (-math.expm1(-max(seconds, 0) / time) for time in (_WIDENING, _NARROWING))
+        whole = max(own.near, self.near) - min(own.far, self.far)
+        if whole > _LAG * self.span:
+            quick = max(quick, (whole / _LAG - self.span) / (whole - self.span))
+        far = self.far + (quick if own.far < self.far else slow) * (own.far - self.far)
+        near = self.near + (quick if own.near > self.near else slow) * (own.near - self.near)
+        return DepthRange(far, near, min(max(self.subject + slow * (own.subject - self.subject), far), near))
+
+
+def _sample(depth: Depth) -> Depth:
+    """Evenly spaced values. A step that shares no factor with the width meets every column, and so thin poles too."""
+    step = next(n for n in itertools.count(math.ceil(depth.size / _SAMPLE)) if math.gcd(n, depth.shape[1]) == 1)
+    return depth.reshape(-1)[::step]
+
+
+def _trimmed(values: Depth, count: int) -> Depth:
+    """Sorted values, less those among the outermost `count` that stand apart."""
+    low, high = values[count], values[-1 - count]
+    tip = _TIP * (high - low)
+    return values[np.searchsorted(values, low - tip) : np.searchsorted(values, high + tip, "right")]

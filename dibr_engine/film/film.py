@@ -1,0 +1,129 @@
+"""A video and its depth, opened, paired and checked."""
+
+import math
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from dibr_engine.defaults import Packing
+from dibr_engine.depth import require_same_shape
+from dibr_engine.errors import DibrError, about
+from dibr_engine.film.color_maps import NAMES, ColorMap
+from dibr_engine.film.packed import halves
+from dibr_engine.film.plausibility import require_plausible
+from dibr_engine.film.rig import StereoRig
+from dibr_engine.film.timing import in_time_with
+from dibr_engine.io.altered import Altered
+from dibr_engine.io.clip import Clip, Stored, stretch
+from dibr_engine.io.gray import NOT_GRAY
+from dibr_engine.io.reading import Frames, Reader, open_clip
+from dibr_engine.view import Gray, Picture
+
+_FEWEST_SAMPLES, MOST_SAMPLES, _FRAMES_PER_SAMPLE = 3, 6, 100
+_CODEC_NOISE = 3 / 255  # Of the peak.
+_LOSSY_BITS = 10  # Deeper video is lossless, and may use only a few of its codes.
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    number: int
+    picture: Picture
+    depth: Gray
+
+
+@dataclass(frozen=True, eq=False)
+class Film:
+    """`samples` are a few of the reader's frames, from all over it. `stored_depth` is the file as it is."""
+
+    reader: Reader
+    rig: StereoRig
+    samples: Sequence[Sample]
+    stored_depth: Clip
+    color_map: str | None
+    by_time: bool
+
+    @classmethod
+    def open(
+        cls,
+        video: Path,
+        depth: Path | Packing,
+        rig: StereoRig,
+        frames: Frames,
+        rate: Fraction | None,
+        *,
+        kind_is_named: bool,
+    ) -> "Film":
+        """Whatever would spoil the conversion is refused here, before any of it is rendered."""
+        color, stored = (
+            (open_clip(video), open_clip(depth)) if isinstance(depth, Path) else halves(open_clip(video), depth)
+        )
+        paired = in_time_with(color, stored, frames)
+        by_time, wanted = paired is not stored, Reader([color, paired], frames, rate).frames
+        numbers = spread(wanted, min(max(len(wanted) // _FRAMES_PER_SAMPLE, _FEWEST_SAMPLES), MOST_SAMPLES))
+        pictures, depths = [each.color() for each in _fetch(color, numbers)], _fetch(paired, numbers)
+        if color_map := _color_map(depths):
+            paired, depths = Altered(paired, color_map.inverted), list(map(color_map.inverted, depths))
+        samples = list(map(Sample, numbers, pictures, map(_gray, depths)))
+        if not kind_is_named and _holds_distances(stored.path) and not rig.disparity_scale:
+            rig, kind_is_named = replace(rig, depth_kind="metric"), True
+        with about(f"{stored.path}, for {color.path}"):
+            for sample in samples:
+                require_same_shape(sample.picture.size, sample.depth.size, stretch(color, paired))
+            if not kind_is_named:
+                require_plausible([(sample.picture, sample.depth) for sample in samples], rig)
+        return cls(
+            Reader([color, paired], frames, rate), rig, samples, stored, color_map.name if color_map else None, by_time
+        )
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.samples[0].picture.size
+
+    @property
+    def noise(self) -> float:
+        """The range of codes that compression makes of flat depth."""
+        bits = self.samples[0].depth.bits
+        lossy = bits and bits <= _LOSSY_BITS and (self.stored_depth.playback or self.color_map)
+        return _CODEC_NOISE * (1 << (bits or 0)) if lossy else 0
+
+    def sampled(self, count: int) -> Sequence[Sample]:
+        if len(numbers := spread(self.reader.frames, count)) == len(self.samples):
+            return self.samples
+        pictures, depths = (_fetch(clip, numbers) for clip in self.reader.inputs)
+        return [Sample(n, a.color(), b.gray()) for n, a, b in zip(numbers, pictures, depths, strict=False)]
+
+
+def spread(frames: range, count: int) -> list[int]:
+    """The middle frames of equal stretches, which spares the titles at both ends."""
+    return sorted({frames[math.floor(each)] for each in (np.arange(count) + 0.5) * len(frames) / count})
+
+
+def _fetch(clip: Clip, numbers: Sequence[int]) -> list[Stored]:
+    with closing(clip.read(numbers)) as frames:
+        if not (found := list(frames)):
+            raise DibrError(f"{clip.path}: frame {numbers[0]} cannot be decoded")
+        return found
+
+
+def _color_map(depths: Sequence[Stored]) -> ColorMap | None:
+    try:
+        return ColorMap.of([each.color() for each in depths])
+    except DibrError:  # Floats have no colour, and reading them as depth says what else is wrong.
+        return None
+
+
+def _gray(stored: Stored) -> Gray:
+    try:
+        return stored.gray()
+    except DibrError as error:
+        cause = f"is in colour, and in none of the maps {', '.join(NAMES)}; are the video and its depth swapped?"
+        raise DibrError(str(error).replace(NOT_GRAY, cause)) from error
+
+
+def _holds_distances(path: Path) -> bool:
+    """Sintel's format holds nothing else."""
+    return path.suffix.lower() == ".dpt" or (path.is_dir() and any(path.glob("*.dpt")))

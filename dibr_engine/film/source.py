@@ -1,0 +1,117 @@
+"""One frame and its stored depth, as the view that the eyes are made from."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from dibr_engine.arrays import Array, Depth, Mask
+from dibr_engine.camera import Camera
+from dibr_engine.depth import require_same_shape
+from dibr_engine.film.bars import Bars
+from dibr_engine.film.depth_range import DepthRange
+from dibr_engine.film.enlarge import enlarge
+from dibr_engine.film.rig import StereoRig
+from dibr_engine.film.terraces import VISIBLE, smooth_terraces
+from dibr_engine.view import Gray, Picture, View
+from dibr_engine.warp.sharpen import sharpen_edges
+from dibr_engine.warp.unknown import completed
+
+SOURCE = "input"  # The name of the one source view.
+_BLEED = 0.012  # Of the picture. An estimator's guess at a bar reaches this far beyond it.
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """`view` is the part of `picture` between its bars, and `own` is that part's range of depth."""
+
+    picture: Picture
+    bars: Bars
+    view: View
+    own: DepthRange
+
+    @classmethod
+    def of(
+        cls,
+        picture: Picture,
+        stored: Gray,
+        rig: StereoRig,
+        bars: Bars,
+        *,
+        plain: bool,
+        stretch: float = 1,
+        noise: float = 0,
+    ) -> "Source":
+        """`stretch` is how much wider the colour's pixels are shown than the depth's. `noise` is in depth codes."""
+        require_same_shape(picture.size, stored.size, stretch)
+        coding = rig.coding(stored)
+        depth, unknown = coding.decode(stored.values)
+        if unknown.all():  # Nothing to go by: both eyes get the picture as it is.
+            depth[:] = unknown[:] = 0
+        depth = completed(depth, unknown)
+        inner = _cover_bars(depth, bars, picture.size)
+        if rig.disparity_scale:  # True disparity is taken at its word.
+            own = DepthRange(*cv2.minMaxLoc(depth)[:2])
+        else:
+            own = DepthRange.of(inner, 0 if coding.metric else noise)
+            depth.clip(own.far, own.near, out=depth)  # Outliers would get more disparity than the strength allows.
+        parallax = rig.pixels_per_depth(picture.size[0], own) * (1 if rig.keep else 0.5)
+        refines = bool(parallax and not plain)
+        if refines and stored.bits and not (coding.metric or rig.disparity_scale) and parallax > VISIBLE:
+            smooth_terraces(depth, 1)
+        depth = enlarge(depth, picture, 1 / parallax) if refines and depth.size < picture.color[0].size else depth
+        window, color = bars.window(picture.size), picture.color
+        depth = np.ascontiguousarray(_resized(depth, picture.size)[window])
+        holes = np.zeros(depth.shape, bool)
+        unknown = (
+            np.ascontiguousarray(_resized(unknown.view(np.uint8), picture.size)[window] > 0) if plain else holes.copy()
+        )
+        color = np.ascontiguousarray(color[:, *window])
+        view = View(color, picture.space, depth, Camera.frontal(depth.shape[::-1]), holes, unknown)
+        if refines and not rig.disparity_scale:
+            sharpen_edges(view, 1 / parallax)
+        return cls(picture, bars, view, own)
+
+    def confine(self, extent: DepthRange) -> None:
+        """Flatten what lies beyond a range that has yet to widen."""
+        if self.own.far < extent.far or self.own.near > extent.near:
+            self.view.inverse_depth.clip(extent.far, extent.near, out=self.view.inverse_depth)
+
+
+@dataclass(frozen=True, eq=False)
+class Surround:
+    """What a view that was made between the bars lacks. `screen` is their inverse depth."""
+
+    picture: Picture
+    bars: Bars
+    screen: float
+    camera: Camera
+
+    def around(self, view: View, holes: Mask) -> tuple[View, Mask]:
+        """The bars are the input's own pixels, so any writing in them stays on the screen."""
+        color, window = self.picture.color.copy(), self.bars.window(self.picture.size)
+        color[:, *window] = view.color
+
+        def padded(array: Array, value: float = 0) -> Array:
+            return np.pad(array, (self.bars.rows, self.bars.columns), constant_values=value)
+
+        extras = {name: padded(each) if np.shape(each) == holes.shape else each for name, each in view.extras.items()}
+        depth, masks = padded(view.inverse_depth, self.screen), (padded(view.holes), padded(view.depth_holes))
+        return View(color, view.space, depth, self.camera, *masks, extras), padded(holes)
+
+
+def _cover_bars(depth: Depth, bars: Bars, size: tuple[int, int]) -> Depth:
+    """Repeat the depth between the bars over them, and return that part."""
+    parts = []
+    for lines, pair, length in (depth, bars.rows, size[1]), (depth.T, bars.columns, size[0]):
+        first, last = (bar and int((bar / length + _BLEED) * len(lines) + 1) for bar in pair)
+        if first + last >= len(lines):
+            first = last = 0
+        stop = len(lines) - last
+        lines[:first], lines[stop:] = lines[first], lines[stop - 1]
+        parts.append(slice(first, stop))
+    return depth[*parts]
+
+
+def _resized(array: Array, size: tuple[int, int]) -> Array:
+    return array if array.shape[::-1] == size else cv2.resize(array, size, interpolation=cv2.INTER_NEAREST_EXACT)
