@@ -12,6 +12,9 @@ def hidden_background(view: View, spans: Spans, context: Context) -> Array:
     The depth is OUTSIDE unless it lies clearly behind both ends.
     """
     hidden = np.full((len(spans.y), 2, 4), OUTSIDE)
+    # Nothing is hidden from the view's own position. There, as in depth repair, a source has the view's holes.
+    if all(np.array_equal(source.camera.center, view.camera.center) for source in context.sources):
+        return hidden
     between = np.flatnonzero((spans.depths[:, 0] < OUTSIDE) & (spans.depths[:, 1] < OUTSIDE))
     edges = np.zeros((len(between), 2, 4), np.float32)
     edges[..., 0], edges[..., 1], edges[..., 2] = spans.ends[between], spans.y[between, None], (1, -1)

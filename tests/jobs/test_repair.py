@@ -186,3 +186,10 @@ def test_double_precision_is_not_rounded_silently(files, tmp_path):
     np.save(tmp_path / "metres.npy", read(files[2]) / 1234)
     with pytest.raises(DibrError, match=r"out\.pfm.*\.npy"):
         repair(files[0], tmp_path / "metres.npy").save(tmp_path / "out.pfm")
+
+
+@pytest.mark.parametrize("filler", ["background", "temporal", "depth-dictionary"])
+def test_a_hole_in_a_near_surface_gets_that_surface(filler):
+    rgb, depth = box_scene(1000, 3000)
+    depth[16:24, 46:54] = 0
+    assert repair_depth(rgb, depth, filler=filler, edges="mean")[16:24, 46:54] == pytest.approx(1000, rel=0.05)
