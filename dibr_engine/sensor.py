@@ -84,10 +84,14 @@ class Measurement:
         depth[samples], unknown[samples] = self.inverse_depth, self.unknown
         return View(color, picture.space, depth, Camera.frontal(size), np.zeros_like(unknown), unknown)
 
+    def wanted(self, holes: Mask) -> Mask:
+        """Those of a view's `holes` that are to be filled."""
+        return holes & ~self.skipped[np.ix_(*map(_centers, holes.shape, self.unknown.shape))]
+
     def restore(self, view: View, holes: Mask) -> tuple[View, Gray, Mask]:
         """From a view whose `holes` were filled: the finished view, its depth as stored, and the invented pixels."""
         cells = tuple(map(_centers, holes.shape, self.unknown.shape))
-        invented = holes & ~view.depth_holes & ~self.skipped[np.ix_(*cells)]
+        invented = self.wanted(holes) & ~view.depth_holes
         measured = self.inverse_depth[~self.unknown]
         depth = view.inverse_depth.clip(measured.min(), measured.max())
         if self.rules.edges == "sharp":

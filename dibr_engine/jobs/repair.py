@@ -129,9 +129,10 @@ class Repair(Job[RepairResult]):
         result, read_truth = repair_result(synthesis), synthesis.target.truth
         if not measure:
             return result, None
-        truth = read_truth() if read_truth else None
+        assert isinstance(synthesis.target, _Sensor)
+        truth, wanted = read_truth() if read_truth else None, synthesis.target.measurement.wanted(synthesis.holes)
         with about(self.inputs[-1]):
-            metrics, evidence = assess_depth(result.stored, result.holes, truth, self._rules.coding)
+            metrics, evidence = assess_depth(result.stored, wanted, truth, self._rules.coding)
         return replace(result, metrics=metrics), evidence
 
     def _present(self, group: Sequence[Result]) -> RepairResult:

@@ -55,13 +55,13 @@ def test_a_cut_is_marked(tmp_path):
     assert score(clip, clip).save()["clip"]["cuts"] == 1
 
 
-def test_depth_is_scored_in_its_unit_where_both_know_it(tmp_path):
+def test_depth_is_scored_in_its_unit_and_what_it_leaves_unknown_is_bad(tmp_path):
     truth = np.full((10, 10), 1000, np.uint16)
     test = truth.copy()
     test[0, :4], truth[0, 3] = (1030, 900, 0, 5), 0
     files = write_pictures(tmp_path / "test", [test]), write_pictures(tmp_path / "truth", [truth])
     (row,) = score(*files, depth_kind="metric")
-    assert (row["depth_rmse"], row["bad_pixels"]) == pytest.approx((np.sqrt((30**2 + 100**2) / 98), 1 / 98))
+    assert (row["depth_rmse"], row["bad_pixels"]) == pytest.approx((np.sqrt((30**2 + 100**2 + 1000**2) / 99), 2 / 99))
     assert row["psnr_y"] is None
 
 
