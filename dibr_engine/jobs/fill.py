@@ -16,7 +16,7 @@ from dibr_engine.errors import about
 from dibr_engine.filling import FillerLike
 from dibr_engine.film.rig import StereoRig
 from dibr_engine.io.clip import stretch
-from dibr_engine.io.masks import read_mask
+from dibr_engine.io.masks import open_mask, read_mask
 from dibr_engine.io.reading import Frames, Instant, Reader, first_frame, frame_rate, open_clip
 from dibr_engine.jobs.job import Name, name_of, sized_color
 from dibr_engine.jobs.result import Result
@@ -49,7 +49,7 @@ def fill_frames(
 
     >>> fill_frames("warped/%03d.png", "masks/%03d.png", filler="hhf").save("filled/%03d.png")  # doctest: +SKIP
     """
-    clips = [open_clip(Path(name)) for name in (color, holes, depth) if name is not None]
+    clips = [open_clip(Path(color)), open_mask(Path(holes)), *([] if depth is None else [open_clip(Path(depth))])]
     reader = Reader(clips, frames, None if fps is None else frame_rate(fps))
     reader.require_all_used(clips[1])
     rig = StereoRig(depth_kind=depth_kind, invalid=invalid)

@@ -8,7 +8,7 @@ from typing import Any
 
 from dibr_engine.defaults import DepthKind
 from dibr_engine.errors import about
-from dibr_engine.io.masks import read_mask
+from dibr_engine.io.masks import open_mask, read_mask
 from dibr_engine.io.reading import Frames, Instant, Reader, open_clip
 from dibr_engine.io.staging import Staging
 from dibr_engine.jobs.job import Figures, Name, ignore_progress, name_of, paths_of
@@ -41,7 +41,7 @@ def score(
 
     >>> score("theirs.mkv", "cam4.mkv").save(report="theirs.html")["theirs.mkv"]["iv_psnr"]  # doctest: +SKIP
     """
-    clips = [open_clip(Path(name)) for name in (test, truth, mask) if name is not None]
+    clips = [open_clip(Path(test)), open_clip(Path(truth)), *([] if mask is None else [open_mask(Path(mask))])]
     reader = Reader(clips, frames, None)
     for clip in clips[1:]:
         reader.require_all_used(clip)
