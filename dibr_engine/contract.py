@@ -9,7 +9,7 @@ import pluggy
 from pydantic import BaseModel, ConfigDict
 from pydantic.fields import FieldInfo
 
-from dibr_engine.functions import ColorFunction, DepthFunction, FillFunction
+from dibr_engine.functions import ColorFunction, DepthFunction, FillFunction, unwrapped
 from dibr_engine.view import Frame, View
 
 PROJECT = "dibr"  # Both pluggy's project name and the entry-point group.
@@ -84,8 +84,9 @@ class FillerSpec:
         For the plane "depth" it takes and returns (H, W) inverse depth. With a parameter named `inverse_depth`, or
         `rgb` for depth, it is given the other plane too.
         """
-        name = name or str(getattr(function, "__name__", "function"))
-        summary = (function.__doc__ or "").strip().partition("\n")[0]
+        named = unwrapped(function)
+        name = name or named.__name__
+        summary = (named.__doc__ or "").strip().partition("\n")[0]
         adapter = DepthFunction if plane == "depth" else ColorFunction
         return cls(name, summary, lambda _: adapter(function), fills={plane})
 

@@ -1,5 +1,6 @@
 """Plain functions as fillers. They get arrays of their own, and are not called where nothing is known."""
 
+import functools
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +12,8 @@ from dibr_engine.arrays import Array, Mask
 from dibr_engine.view import View
 
 FillFunction = Callable[..., Array]
+_OVERSHOOT = 2  # No filler's ringing takes its values to this many times the end of their scale.
+_DARK = 8  # Below this many times the end of a smaller scale, a picture's own codes could be taken for that scale.
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,9 @@ class ColorFunction:
         if view.holes.all():
             return view
         more = {"inverse_depth": view.inverse_depth.copy()} if _takes(self.function, "inverse_depth") else {}
-        pixels = _inside(view.holes, self.function(view.rgb, view.holes.copy(), **more), (*view.holes.shape, 3)).T
+        result = self.function(view.rgb, view.holes.copy(), **more)
+        pixels = _inside(view.holes, result, (*view.holes.shape, 3)).T
+        _require_same_scale(np.asarray(result), pixels, view)
         color, space = view.color.copy(), view.space.rgb
         color[:, view.holes] = space.convert(np.rint(pixels).clip(0, space.peak).astype(space.dtype), view.space)
         return view.filled(color=color)
@@ -37,6 +42,27 @@ class DepthFunction:
         depth, more = view.inverse_depth.copy(), {"rgb": view.rgb} if _takes(self.function, "rgb") else {}
         depth[holes] = _inside(holes, self.function(depth.copy(), holes.copy(), **more), holes.shape)
         return view.filled(inverse_depth=depth)
+
+
+def unwrapped(function: FillFunction) -> Callable[..., object]:
+    """What has the name and the docstring: the function inside a partial, or the class of a callable object."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    return function if hasattr(function, "__name__") else type(function)
+
+
+def _require_same_scale(result: Array, pixels: Array, view: View) -> None:
+    """Refuse a result that would paint the holes black or white. `pixels` are those of it that lie in them."""
+    peak = view.space.rgb.peak
+    wanted = f"for a picture whose codes run from 0 to {peak}; return it on the scale of rgb"
+    if result.dtype.kind in "iu" and np.iinfo(result.dtype).max <= 255 < peak:
+        raise ValueError(f"returned {result.dtype} {wanted}")
+    if pixels.mean() > _OVERSHOOT * peak:
+        raise ValueError(f"returned values up to {pixels.max():g} {wanted}")
+    for end in (1, 255) if result.dtype.kind == "f" else ():
+        small = end < peak and 0 < pixels.max() < _OVERSHOOT * end and not (result >= _OVERSHOOT * end).any()
+        if small and view.rgb[~view.holes].mean() > _DARK * end:
+            raise ValueError(f"returned floats from 0 to {end} {wanted}")
 
 
 def _takes(function: FillFunction, name: str) -> bool:

@@ -100,3 +100,24 @@ def test_a_function_repairs_depth():
     assert (
         repair_depth(RGB, holed, filler="idea.py:seven", edges="mean")[5, 69] == 1000
     )  # Clipped to what was measured.
+
+
+@pytest.mark.parametrize(
+    ("dtype", "convert", "message"),
+    [
+        (np.uint8, lambda rgb: rgb / 255, "floats from 0 to 1 for a picture whose codes run from 0 to 255"),
+        (np.uint16, lambda rgb: rgb / 65535, "floats from 0 to 1 "),
+        (np.uint16, lambda rgb: rgb / 257, "floats from 0 to 255 "),
+        (np.uint16, lambda rgb: (rgb >> 8).astype(np.uint8), "uint8 for a picture whose codes run from 0 to 65535"),
+        (np.uint8, lambda rgb: rgb * np.uint16(257), "values up to 46260 "),
+    ],
+)
+def test_a_result_on_another_scale_is_refused(dtype, convert, message):
+    with pytest.raises(DibrError, match=f"returned {message}"):
+        fill(RGB * dtype(np.iinfo(dtype).max // 255), HOLES, filler=lambda rgb, holes: convert(rgb * 0 + rgb[0, 0]))
+
+
+def test_a_dark_result_is_not_taken_for_another_scale():
+    assert not fill(RGB, HOLES, filler=lambda rgb, holes: rgb * 0.0)[HOLES].any()
+    assert (fill(RGB, HOLES, filler=lambda rgb, holes: np.where(holes[..., None], 1.0, rgb))[HOLES] == 1).all()
+    assert (fill(RGB // 100, HOLES, filler=lambda rgb, holes: np.ones(rgb.shape))[HOLES] == 1).all()
