@@ -38,7 +38,7 @@ def test_the_tutorial(demo, tmp_path):
     idea, script, hook = examples("docs/tutorial.md", "python")
     (tmp_path / "idea.py").write_text(idea)
     table = run_dibr(*examples("docs/tutorial.md", "sh")[0].split()[1:], cwd=tmp_path, text=True).stdout
-    assert re.search(r"^\d +idea.py:stretch +[23]\d\.", table, re.MULTILINE)
+    assert re.search(r"^\d +idea.py:stretch +3\d\.", table, re.MULTILINE)
     assert b"Difference(mean=" in subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
     package = (ROOT / "examples/stretch-filler/stretch_filler.py").read_text()
     assert set((idea + hook).splitlines()) == set(package.splitlines())
