@@ -13,6 +13,7 @@ from dibr_engine.cli.fill import fill
 from dibr_engine.cli.fillers import fillers
 from dibr_engine.cli.inspect import inspect
 from dibr_engine.cli.memory import reuse_freed_memory
+from dibr_engine.cli.piping import pipeable
 from dibr_engine.cli.plugins import GroupWithPlugins
 from dibr_engine.cli.render import render
 from dibr_engine.cli.repair import repair
@@ -23,7 +24,7 @@ from dibr_engine.errors import DibrError
 
 @click.group(
     cls=GroupWithPlugins,
-    commands=[render, stereo, repair, fill, compare, score, inspect, fillers, demo],
+    commands=[*map(pipeable, (render, stereo, repair, fill)), compare, score, inspect, fillers, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="dibr-engine")

@@ -11,8 +11,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar, get_args
 
-import numpy as np
-
 from dibr_engine.contract import Plane
 from dibr_engine.defaults import Warp
 from dibr_engine.errors import DibrError, require_choice
@@ -29,7 +27,7 @@ from dibr_engine.layout import Arrangement
 from dibr_engine.pipeline import Request, Synthesis, synthesize
 from dibr_engine.quality.figures import Metrics
 from dibr_engine.quality.history import Entry, History, every_figure
-from dibr_engine.quality.metrics import Evidence, assess
+from dibr_engine.quality.metrics import Evidence, assess, share_of
 from dibr_engine.threads import Workers
 from dibr_engine.view import Picture
 
@@ -75,12 +73,11 @@ class Job(ABC, Generic[Yielded]):
     def outcome(self, synthesis: Synthesis, filler: str, *, measure: bool) -> tuple[Result, Entry]:
         """A result and its row of the report, which share their figures. Only the free ones come unasked."""
         result, evidence = self._result(synthesis, measure=measure or bool(synthesis.target.truth))
-        free = {
-            "hole_fraction": int(np.count_nonzero(result.holes)) / result.holes.size,
-            "ms": synthesis.seconds * 1000,
-        }
-        if evidence and (guessed := result.view.extras.get("guessed")) is not None:
-            free["guessed_fraction"] = int(np.count_nonzero(guessed)) / result.holes.size
+        free = {"ms": synthesis.seconds * 1000}
+        if not evidence:
+            free["hole_fraction"] = share_of(result.holes)
+        elif (guessed := result.view.extras.get("guessed")) is not None:
+            free["guessed_fraction"] = share_of(guessed)
         result = replace(result, metrics=every_figure({**result.metrics, **synthesis.target.figures, **free}))
         return result, Entry(result.frame, result.time, synthesis.shot, result.target, result.metrics, evidence, filler)
 
@@ -131,10 +128,12 @@ class Job(ABC, Generic[Yielded]):
     ) -> Figures:
         paths, reports = {content: Path(name) for content, name in names.items() if name is not None}, paths_of(report)
         settings = self.settings | {"fillers": self._chain.settings, "command_line": command}
+        first = self.reader.inputs[0].first_number or 0
+        numbers = range(first + self.frames.start, first + self.frames.stop)
         destination = Destination(
-            self.targets, bool(self.arrangement), self.frames, self.reader.playback, image, encoding
+            self.targets, bool(self.arrangement), self.frames, first, self.reader.playback, image, encoding
         )
-        with Staging(self.inputs, self.frames, overwrite=overwrite) as staging:
+        with Staging(self.inputs, numbers, overwrite=overwrite) as staging:
             outputs, done = Outputs(staging, destination, paths, reports, settings), 0
             with closing(self._run(outputs.encode, measure=bool(reports))) as batches:
                 for encoded, entries in batches:

@@ -9,6 +9,7 @@ from typing import Any
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io.clip import Playback
 from dibr_engine.io.encoding import Encoding
+from dibr_engine.io.names import Pattern
 from dibr_engine.io.staging import Staging
 from dibr_engine.io.writing import STANDARD_OUTPUT, Content, Writer, open_writer, require_writable
 from dibr_engine.jobs.result import Result
@@ -30,6 +31,7 @@ class Destination:
     targets: Sequence[str]
     packed: bool  # Whether the targets share one picture.
     frames: range
+    first_number: int  # What frame 0 is called in a pattern of names.
     playback: Playback
     image: ImageMaker
     encoding: Encoding  # Of the pictures.
@@ -41,6 +43,7 @@ class _Track:
     content: Content
     target: str | None  # None for all of them, packed.
     writer: Writer
+    first_number: int
 
 
 Encoded = Sequence[tuple[_Track, Any]]
@@ -88,7 +91,7 @@ class Outputs:
         with about(path):
             writer = open_writer(staged, self._job.playback, views, encoding)
         self._staging.close_at_exit(path, writer.close)
-        return _Track(path, content, target, writer)
+        return _Track(path, content, target, writer, self._job.first_number if Pattern.parse(path) else 0)
 
     def encode(self, group: Sequence[Result]) -> Encoded:
         """Safe to call from several threads."""
@@ -102,7 +105,7 @@ class Outputs:
     def write(self, encoded: Encoded, entries: Sequence[Entry]) -> None:
         for track, data in encoded:
             with about(track.path):
-                track.writer.write(entries[0].frame, entries[0].time, data)
+                track.writer.write(track.first_number + entries[0].frame, entries[0].time, data)
         for entry in entries:
             self._pools[entry.view].add(entry.metrics)
         self._reports.add(entries)

@@ -31,11 +31,15 @@ class Evidence:
     large_error: float = 0  # Where the scale of an error map ends.
 
 
+def share_of(mask: Array) -> float:
+    return int(np.count_nonzero(mask)) / mask.size
+
+
 def hole_figures(holes: Mask | None) -> Metrics:
     if holes is None:
         return {}
-    count = int(np.count_nonzero(holes))
-    return {"hole_fraction": count / holes.size, "largest_hole": count and largest_hole(holes) / holes.size}
+    share = share_of(holes)
+    return {"hole_fraction": share, "largest_hole": share and largest_hole(holes) / holes.size}
 
 
 def assess(picture: Picture, holes: Mask | None, truth: Picture | None) -> tuple[Metrics, Evidence]:

@@ -78,3 +78,31 @@ def test_a_mask_of_another_size_is_named(tmp_path):
     files = write_pictures(tmp_path / "color", [texture(40, 90)]), write_pictures(tmp_path / "holes", [MASK])
     with pytest.raises(DibrError, match="holes: has a mask of 100x40 for a picture of 90x40"):
         fill_frames(*files).save(tmp_path / "out.png")
+
+
+@pytest.mark.parametrize("frames", [slice(None), slice(1, 3)])
+def test_a_pattern_keeps_its_numbers(tmp_path, frames):
+    files = (
+        write_pictures(tmp_path / "c", [texture(40, 100, i) for i in range(4)]),
+        write_pictures(tmp_path / "m", [MASK] * 4),
+    )
+    for folder in files:
+        (folder / "000.png").unlink()
+    job, output = fill_frames(*(folder / "%03d.png" for folder in files), frames=frames), tmp_path / "out/%03d.png"
+    job.save(output)
+    names = ["001.png", "002.png", "003.png"][frames]
+    assert sorted(path.name for path in output.parent.iterdir()) == names
+    assert np.array_equal(read_rgb(output.parent / "003.png")[~HOLES], texture(40, 100, 3)[~HOLES])
+    for name in names[:-1]:
+        (output.parent / name).unlink()
+    with pytest.raises(DibrError, match=r"003\.png: exists already"):
+        job.save(output)
+
+
+def test_what_a_filler_prints_stays_out_of_piped_video(tmp_path):
+    source = "import os\nprint('loading')\nf = lambda rgb, holes: (print('filling'), os.write(1, b'native'), rgb)[2]"
+    (tmp_path / "idea.py").write_text(source)
+    files = write_pictures(tmp_path / "color", [texture(40, 100)] * 2), write_pictures(tmp_path / "holes", [MASK] * 2)
+    piped, _ = (run_dibr("fill", *files, "--filler", "idea.py:f", "-o", name, cwd=tmp_path) for name in ("-", "o.y4m"))
+    assert piped.stdout == (tmp_path / "o.y4m").read_bytes()
+    assert all(word in piped.stderr for word in (b"loading", b"filling", b"native"))
