@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from dibr_engine.contract import Context, Filler, FillerOptions, FillerSpec, Share, hookimpl
     from dibr_engine.errors import DibrError, FillerError, about
     from dibr_engine.io.scenes import open_scene
-    from dibr_engine.jobs.compare import Comparison, compare
+    from dibr_engine.jobs.compare import compare
     from dibr_engine.jobs.fill import fill_frames
     from dibr_engine.jobs.inspect import inspect
     from dibr_engine.jobs.render import render
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from dibr_engine.jobs.score import score
     from dibr_engine.jobs.stereo import stereo
     from dibr_engine.jobs.stills import fill, repair_depth, score_picture, stereo_pair
+    from dibr_engine.reports.ranking import Comparison
     from dibr_engine.threads import Workers
     from dibr_engine.view import Frame, Picture, View
     from dibr_engine.warp.behind import look_behind
@@ -33,7 +34,8 @@ _MODULES = {
     "contract": ("Context", "Filler", "FillerOptions", "FillerSpec", "Share", "hookimpl"),
     "errors": ("DibrError", "FillerError", "about"),
     "io.scenes": ("open_scene",),
-    "jobs.compare": ("Comparison", "compare"),
+    "jobs.compare": ("compare",),
+    "reports.ranking": ("Comparison",),
     "jobs.fill": ("fill_frames",),
     "jobs.inspect": ("inspect",),
     "jobs.render": ("render",),

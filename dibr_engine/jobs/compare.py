@@ -1,8 +1,8 @@
 """Fillers, ranked on the same frames."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,30 +13,9 @@ from dibr_engine.jobs.job import Job, Name, ignore_progress
 from dibr_engine.jobs.lineup import Fillers, line_up, numbered
 from dibr_engine.quality.figures import FIGURES
 from dibr_engine.reports.folder import Folder
-from dibr_engine.reports.ranking import Ranking, Standing
-from dibr_engine.reports.rows import Row
-from dibr_engine.reports.summary_tables import ranking_table
+from dibr_engine.reports.ranking import Comparison, Ranking
 
 Jobs = Job[Any] | Iterable[Job[Any]] | Mapping[str, Job[Any]]
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """The fillers from the best to those that failed. It prints as a table, and a filler's name looks up its line."""
-
-    rank_by: str
-    standings: Sequence[Standing]
-
-    def __getitem__(self, filler: str) -> Standing:
-        return {standing.filler: standing for standing in self.standings}[filler]
-
-    @property
-    def summary(self) -> Row:
-        """As the last line of the report holds it."""
-        return {"rank_by": self.rank_by, "ranking": [standing.row for standing in self.standings]}
-
-    def __str__(self) -> str:
-        return ranking_table(self.summary).text()
 
 
 def compare(
@@ -80,7 +59,7 @@ def compare(
                         folder.add(entries)
                     progress(before + entries[0].frame + 1 - job.frames.start)
             before += len(job.frames)
-        comparison = Comparison(*ranking.standings(rank_by, failures))
+        comparison = ranking.comparison(rank_by, failures)
         if folder:
             folder.end(comparison.summary)
     return comparison

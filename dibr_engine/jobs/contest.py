@@ -1,7 +1,6 @@
 """Several fillers on the same warped views."""
 
 import functools
-import itertools
 import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, MutableMapping
 from dataclasses import replace
@@ -12,10 +11,11 @@ import numpy as np
 from dibr_engine.errors import FillerError
 from dibr_engine.filling import Chain
 from dibr_engine.jobs.job import Job
-from dibr_engine.pipeline import Request, Warped, filled, finished, warped_views
+from dibr_engine.pipeline import Request, Target, Warped, filled, finished, warped_views
 from dibr_engine.quality.history import Entry, History
 from dibr_engine.threads import Workers
-from dibr_engine.view import View
+from dibr_engine.view import Frame, View
+from dibr_engine.warp.geometry import Baseline
 
 _REHEARSED = 12  # Half the side of the square whose holes a warm-up fills.
 
@@ -28,7 +28,7 @@ def contest(job: Job[Any], chains: Mapping[str, Chain], failures: MutableMapping
     running = {name: chain.fresh() for name, chain in chains.items() if name not in failures}
     history, lookahead = History(), max((chain.lookahead for chain in running.values()), default=0)
     with Workers(job.workers) as workers, Workers(1) as in_turn:
-        requests = _worth_comparing(job.requests(in_turn, truth=True))
+        requests = _worth_comparing(job.requests(in_turn, truth=True), job.settings.get("keep"))
         for number, warped in enumerate(warped_views(requests, lookahead, workers.share, plain=job.plain)):
             if not number:
                 sample = _sample(warped, depth_only=job.plane == "depth")
@@ -57,15 +57,19 @@ def _scored(job: Job[Any], chains: Mapping[str, Chain], item: tuple[str, Warped]
     return job.outcome(synthesis, name, measure=True)[1]
 
 
-def _worth_comparing(requests: Iterator[Request]) -> Iterator[Request]:
-    """The targets that have a truth, if any has. Each truth is read once, for all the fillers."""
-    first = next(requests)
-    names = {target.name for target in first[1] if target.truth} or {target.name for target in first[1]}
-    requests = itertools.chain([first], requests)
-    del first
+def _worth_comparing(requests: Iterator[Request], kept: str | None) -> Iterator[Request]:
+    """The targets that are new views, and of those the ones with a truth, as far as there are any.
+
+    In a flat frame no view is new, and the `kept` eye is still left out. Each truth is read once, for all the fillers.
+    """
     for frame, targets in requests:
-        chosen = [target for target in targets if target.name in names]
-        yield frame, [replace(each, truth=_once(each.truth)) if each.truth else each for each in chosen]
+        made = [target for target in targets if target.name != kept] or targets
+        new = [target for target in made if not _is_a_source(target, frame)] or made
+        yield frame, [replace(each, truth=_once(each.truth)) for each in new if each.truth] or new
+
+
+def _is_a_source(target: Target, frame: Frame) -> bool:
+    return any(Baseline.between(frame.sources[name].camera, target.camera).identical for name in target.sources)
 
 
 def _once(read: Callable[[], Any]) -> Callable[[], Any]:

@@ -36,13 +36,12 @@ def ranking_table(summary: Row) -> Table:
     first, *rest = (FIGURES[key].heading for key in keys)
     scenes = sum(each[key] is not None for each in best["scenes"].values())
     notes = [f"Ranked by {figure.label}; ms is the filler's own time for one view."]
-    if not _defined(_WITH_TRUTH, rows):
-        notes = [f"There is no truth to score against. {notes[0]}"]
     if any("±" in line[3] for line in lines):
         notes[0] += (
             f" ± is the paired {CONFIDENCE:.0%} confidence interval, across {'frames' if scenes < 2 else 'scenes'}."
         )
-    notes = notes[: bool(best["rank"])] + [f"{row['filler']}: {row['failure']}" for row in rows if row["failure"]]
+    failures = [f"{row['filler']}: {row['failure']}" for row in rows if row["failure"]]
+    notes = [*summary["notes"], *notes[: bool(best["rank"])], *failures]
     meanings = [figure.meaning, "The difference from the best filler, on the same frames", *_meanings(keys[1:])]
     return Table(["Rank", "Filler", first, "To the best", *rest], lines, 2, notes, meanings)
 

@@ -1,5 +1,7 @@
 import csv
+import functools
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import cv2
@@ -164,3 +166,81 @@ def test_what_cannot_be_compared(small, tmp_path):
     ]:
         with pytest.raises(DibrError, match=message):
             compare(*arguments)
+
+
+def sensor(folder, hole=np.s_[15:20, 56:64], **options):
+    rgb, depth = box_scene(1000, 3000)
+    truth, holed = depth.astype(np.uint16), depth.astype(np.uint16)
+    holed[hole] = 0
+    color, holed, truth = (write_pictures(folder / str(i), [each]) for i, each in enumerate((rgb, holed, truth)))
+    return dibr.repair(color, holed, truth=truth, **options)
+
+
+def test_depth_that_is_left_unfilled_ranks_last(tmp_path):
+    idle = spec("idle", lambda view, context: view, fills={"depth"}, final=True)
+    result = compare(sensor(tmp_path), [idle, "colorization"])
+    assert (result.rank_by, result["idle"].rank, result["idle"].metrics["bad_pixels"]) == ("depth_rmse", 2, 1)
+
+
+def test_no_holes_are_not_taken_for_no_truth(tmp_path):
+    for name, options in {"whole": {"hole": np.s_[:0]}, "spared": {"max_hole": 3}}.items():
+        table = str(compare(sensor(tmp_path / name, **options), ["background"]))
+        assert "no holes" in table and "no truth" not in table
+
+
+def guesser(name, share, when):
+    """Reports that so much of the picture was guessed, in some frames."""
+
+    def fill(view, context):
+        guessed = np.arange(view.holes.size).reshape(view.holes.shape) < share(context.frame) * view.holes.size
+        return replace(view, extras={"guessed": guessed} if when(view, context) else {})
+
+    return spec(name, fill)
+
+
+def test_differences_pair_the_frames_that_both_have_and_a_filler_with_none_is_last(small, tmp_path):
+    early = guesser("early", lambda frame: frame / 10, lambda view, context: context.frame < 4)
+    late = guesser("late", lambda frame: frame / 10 + 0.25, lambda view, context: context.frame > 1)
+    result = compare(small, ["hhf", late, early], rank_by="guessed_fraction", output=tmp_path / "out")
+    assert [(each.rank, each.filler) for each in result.standings] == [(1, "early"), (2, "late"), (3, "hhf")]
+    assert result["late"].differences["early"].mean == pytest.approx(0.25, abs=1e-3)
+    assert not result["hhf"].differences
+    assert "Last for lack of guessed_fraction: hhf." in str(result)
+
+
+def test_differences_pair_the_scenes_that_both_have(job, small, tmp_path):
+    always = guesser("always", lambda frame: 0.5, lambda view, context: True)
+    picky = guesser("picky", lambda frame: 0.25, lambda view, context: view.size == (100, 40))
+    result = compare([job, small], [always, picky], rank_by="guessed_fraction", output=tmp_path / "out")
+    assert result["always"].differences["picky"].mean == pytest.approx(0.25)
+
+
+def test_a_figure_that_cannot_rank_is_named(small):
+    assert "Cannot rank by depth_rmse" in str(compare(small, ["hhf"], rank_by="depth_rmse"))
+
+
+def test_an_eye_that_is_the_input_is_left_out(tmp_path):
+    color, _ = film(tmp_path)
+    depth = write_pictures(tmp_path / "d", [box_scene(n, 2)[1].astype(np.uint8) for n in (2, 200, 200, 2, 200)])
+    compare(dibr.stereo(color, depth, keep="left", strength=8), ["hhf"], output=tmp_path / "out")
+    assert [row["view"] for row in read_report(tmp_path / "out/report.jsonl")[1]] == ["right"] * 5
+
+
+def test_a_view_that_is_a_source_is_left_out_though_it_has_a_truth(demo, job):
+    both = compare(dibr.render(demo, "cam0", ["cam0", "cam1"]), ["hhf"])
+    assert both["hhf"].metrics["psnr_y"] == compare(job, ["hhf"])["hhf"].metrics["psnr_y"]
+
+
+def test_scenes_without_a_truth_stay_out_of_the_means(job, tmp_path):
+    result = compare({"rig": job, "film": dibr.stereo(*film(tmp_path))}, ["hhf", gray], output=tmp_path / "out")
+    assert result["hhf"].metrics == pytest.approx(result["hhf"].scenes["rig"])
+    assert "Left out for lack of a truth: 5 frames of film." in str(result)
+
+
+def test_partials_and_callable_objects_have_names(small):
+    class Smear:
+        def __call__(self, rgb, holes):
+            return rgb
+
+    result = compare(small, [functools.partial(gray), Smear(), functools.partial(Smear())])
+    assert {each.filler for each in result.standings} == {"gray", "Smear", "Smear (2)"}
