@@ -32,4 +32,4 @@ class Folder(Reports):
                 gap = row["differences"].get(rows[0]["filler"], {})
                 flat = {key: value for key, value in row.items() if not isinstance(value, dict)}
                 sheet.write(flat | {"rank_by": summary["rank_by"]} | {f"to_best_{e}": gap.get(e) for e in _ENDS})
-            self._figure.write_bytes(contact_sheet(worst, [row["filler"] for row in rows]))
+            self._figure.write_bytes(contact_sheet(worst, rows))

@@ -45,17 +45,18 @@ class Page:
 
     def end(self, summary: Row) -> None:
         rows = summary.get("ranking") or [{"filler": name, **each} for name, each in summary["views"].items()]
-        names = [row["filler"] for row in rows]
+        failed = {row["filler"] for row in rows if row.get("failure")}
         data = {
             "figures": {key: asdict(figure) | {"heading": figure.heading} for key, figure in FIGURES.items()},
-            "names": names,
+            "names": [row["filler"] for row in rows],
             "means": [{key: row[key] for key in ("filler", *FIGURES)} for row in rows if row.get("rank")],
             "rankBy": summary.get("rank_by"),
             "comfort": self._jobs[0].get("comfort"),
             "charts": charts(self._columns),
-            "worst": list(self._worst(names)),
+            "worst": list(self._worst(rows)),
+            "meanOf": self.gallery.fillers,
         }
-        watch, script = watch_list(self._columns), "".join(map(_asset, _SCRIPTS))
+        watch, script = watch_list(self._columns, failed), "".join(map(_asset, _SCRIPTS))
         page = Template(_asset("page.html")).substitute(
             title=html.escape(self._title()),
             style=_asset("page.css"),
@@ -83,11 +84,11 @@ class Page:
             + f"<details><summary>Inputs and resolved options</summary><pre>{html.escape(settings)}</pre></details>"
         )
 
-    def _worst(self, order: Sequence[str]) -> Iterator[dict[str, Any]]:
+    def _worst(self, rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
         left = _PICTURE_BYTES
         for snapshot, reasons in self.gallery.worst.items():
             place = [*[snapshot.scene] * (len(self._jobs) > 1), snapshot.view, f"frame {snapshot.frame}"]
-            card = _card(snapshot, order) | {"title": ", ".join(map(str, place)), "reasons": reasons}
+            card = _card(snapshot, rows) | {"title": ", ".join(map(str, place)), "reasons": reasons}
             if (left := left - len(json.dumps(card))) < 0:
                 return
             yield card
@@ -113,7 +114,7 @@ def _summary(summary: Row) -> str:
     return ranking_table(summary).html() + "".join(folded)
 
 
-def _card(snapshot: Snapshot, order: Sequence[str]) -> dict[str, Any]:
+def _card(snapshot: Snapshot, rows: Sequence[Row]) -> dict[str, Any]:
     return {
         "size": snapshot.size,
         "boxes": snapshot.boxes,
@@ -121,7 +122,7 @@ def _card(snapshot: Snapshot, order: Sequence[str]) -> dict[str, Any]:
         "given": bool(snapshot.holes) + bool(snapshot.truth),
         "panels": [
             {"name": name, "pictures": _addresses(shots), "errors": errors and _addresses(errors)}
-            for name, shots, errors in snapshot.panels(order)
+            for name, shots, errors in snapshot.panels(rows)
         ],
     }
 

@@ -13,6 +13,7 @@ from dibr_engine.false_color import depth_colors, depth_limits, error_colors
 from dibr_engine.quality.history import Entry
 from dibr_engine.quality.holes import disocclusions
 from dibr_engine.quality.metrics import Evidence
+from dibr_engine.reports.rows import Row
 from dibr_engine.view import Gray, Picture
 
 # Even of noise, one snapshot has to fit a page, so with many fillers there is less of each.
@@ -73,11 +74,12 @@ class Snapshot:
             first.large_error,
         )
 
-    def panels(self, order: Sequence[str]) -> list[tuple[str, Shots, Shots | None]]:
-        """Each picture with its caption and its error map: the holes, the truth, and the fillers in `order`."""
+    def panels(self, rows: Sequence[Row]) -> list[tuple[str, Shots, Shots | None]]:
+        """Each picture with its caption and its error map: the holes, the truth, and the fillers of `rows`."""
         given = [(name, shots, None) for name, shots in (("Holes", self.holes), ("Truth", self.truth)) if shots]
-        names = [name for name in order if name in self.pictures] or list(self.pictures)
-        return [*given, *((name, self.pictures[name], self.errors.get(name)) for name in names)]
+        marks = {row["filler"]: " (failed)" * bool(row.get("failure")) for row in rows}
+        names = [name for name in marks if name in self.pictures] or list(self.pictures)
+        return [*given, *((name + marks.get(name, ""), self.pictures[name], self.errors.get(name)) for name in names)]
 
 
 def _painter(model: Picture | Gray) -> Callable[[Picture | Gray], Array]:

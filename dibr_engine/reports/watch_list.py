@@ -1,7 +1,7 @@
 """The frames to look at, by number."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 import numpy as np
 
@@ -26,11 +26,12 @@ _WORST, _STRETCHES = 5, 50  # The worst frames come from different stretches, so
 _MOST_RUNS = 100
 
 
-def watch_list(columns: Columns) -> Table:
-    """Of a frame's views and fillers, the worst counts."""
+def watch_list(columns: Columns, failed: Container[str | None]) -> Table:
+    """Of a frame's views and fillers, the worst counts. A filler that `failed` does not."""
     scenes: defaultdict[str | None, list[Series]] = defaultdict(list)
     for series in columns.series:
-        scenes[series[0]].append(series)
+        if series[2] not in failed:
+            scenes[series[0]].append(series)
     rows = [
         [*[str(scene)] * (len(scenes) > 1), *row]
         for scene, members in scenes.items()
@@ -38,7 +39,8 @@ def watch_list(columns: Columns) -> Table:
         for row in _rows(columns, members, frames)
     ]
     header = ["Scene"] * (len(scenes) > 1) + ["By", "Frames"]
-    return Table(header, rows, len(header))
+    several = any(len(members) > 1 for members in scenes.values())
+    return Table(header, rows, len(header), ["Each value is the worst of that frame's views and fillers."] * several)
 
 
 def _rows(columns: Columns, members: Sequence[Series], frames: Array) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,7 @@
 import base64
 import shutil
 from fractions import Fraction
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -143,3 +144,29 @@ def test_noise_by_many_fillers_stays_under_20_megabytes(visit, tmp_path):
     dibr.compare(dibr.fill_frames(pictures[0], masks, truth=pictures[1]), ["none"] * 12, output=tmp_path)
     assert 5e6 < (tmp_path / "report.html").stat().st_size < 20e6
     assert visit(tmp_path / "report.html").locator(".crops").first.locator("img").count() == 14
+
+
+def test_a_filler_that_fails_midway_is_marked_and_chooses_no_frame(visit, tmp_path):
+    levels = [101, 101, 101, 101, 130, 101, 101, 101]  # The frame that is worst for a filler that paints 100.
+    truth = write_pictures(tmp_path / "t", [np.full((40, 100, 3), level, np.uint8) for level in levels])
+    masks = write_pictures(tmp_path / "m", [np.eye(40, 100, dtype=np.uint8)] * 8)
+
+    def late(view, context):
+        return view.filled(color=view.color * 0 + [0, 0, 0, 0, 130, 0, 0][context.frame])
+
+    def steady(rgb, holes):
+        return rgb * 0 + 100
+
+    failing = dibr.FillerSpec("late", "", lambda _: SimpleNamespace(fill=late))
+    dibr.compare(dibr.fill_frames(truth, masks, truth=truth), [steady, steady, failing], output=tmp_path / "out")
+    page, rows = visit(tmp_path / "out/report.html"), read_report(tmp_path / "out/report.jsonl")[1]
+    worst = next(f"{row['psnr_y']:.2f} dB" for row in rows if row["frame"] == 4)
+    assert (
+        page.locator(".tabs button")
+        .first.inner_text()
+        .startswith(f"picture, frame 4\nMean of 2 fillers: Y-PSNR {worst}")
+    )
+    assert f"Y-PSNR\t4 ({worst})" in page.inner_text("#watch")
+    assert page.locator(".crops").first.locator("figcaption").all_inner_texts()[-1] == "late (failed)"
+    errors, scale = (page.locator(f".error {part}").bounding_box() for part in ("img", ".scale"))
+    assert scale["y"] - errors["y"] - errors["height"] >= 4

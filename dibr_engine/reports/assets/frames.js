@@ -51,9 +51,9 @@ function crops(card) {
 }
 
 function showWorst() {
-  const holder = element("div");
+  const holder = element("div"), mean = data.meanOf > 1 ? `Mean of ${data.meanOf} fillers: ` : "";
   const tabs = data.worst.map((card, i) =>
-    element("button", { click: () => choose(i) }, card.title, element("small", {}, card.reasons.join(", "))));
+    element("button", { click: () => choose(i) }, card.title, element("small", {}, mean + card.reasons.join(", "))));
   function choose(index) {
     tabs.forEach((tab, i) => tab.setAttribute("aria-pressed", i === index));
     holder.replaceChildren(...viewer(data.worst[index]), ...crops(data.worst[index]));
