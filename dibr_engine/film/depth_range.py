@@ -14,7 +14,8 @@ _SAMPLE = 1 << 16
 _STRAY, _SMALL = 8 / _SAMPLE, 0.01
 _FEWEST_STRAY, _MOST_STRAY = 8, 0.005
 _TIP = 0.05  # Values within this share of the range beyond all the others are the tip of a surface, and no outliers.
-_RELIEF = 0.03  # Where the rest has less than this share of the range, a small thing is all there is to see.
+# Where the rest spans less than this share of the range, or so few codes, a small thing is all there is to see.
+_RELIEF, _RELIEF_CODES = 0.005, 8
 # The seconds in which a range goes most of the way (1 - 1/e) to a frame's own.
 _WIDENING, _NARROWING = 0.4, 1.0
 _LAG = 3  # A frame's own range is never more than so many times wider.
@@ -30,12 +31,12 @@ class DepthRange:
     subject: float = 0
 
     @classmethod
-    def of(cls, depth: Depth, noise: float) -> "DepthRange":
-        """Without outliers. Depth that spans no more than `noise` is flat."""
+    def of(cls, depth: Depth, noise: float, code: float) -> "DepthRange":
+        """Without outliers. Depth that spans no more than `noise` is flat. `code` is its step, or 0 for none."""
         values = np.sort(_sample(depth))
         values = _trimmed(values, min(max(int(_STRAY * values.size), _FEWEST_STRAY), int(_MOST_STRAY * values.size)))
         rest = _trimmed(values, int(_SMALL * values.size))
-        if rest[-1] - rest[0] > max(_RELIEF * (values[-1] - values[0]), noise):
+        if rest[-1] - rest[0] > max(_RELIEF * (values[-1] - values[0]), noise, _RELIEF_CODES * code):
             values = rest
         far, near, (height, width) = float(values[0]), float(values[-1]), depth.shape
         if near - far <= noise:

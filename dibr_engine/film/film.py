@@ -16,6 +16,8 @@ from dibr_engine.film.color_maps import NAMES, ColorMap
 from dibr_engine.film.packed import halves
 from dibr_engine.film.plausibility import require_plausible
 from dibr_engine.film.rig import StereoRig
+from dibr_engine.film.softness import reduction
+from dibr_engine.film.source import Traits
 from dibr_engine.film.timing import in_time_with
 from dibr_engine.io.altered import Altered
 from dibr_engine.io.clip import Clip, Stored, stretch
@@ -42,6 +44,7 @@ class Film:
     reader: Reader
     rig: StereoRig
     samples: Sequence[Sample]
+    traits: Traits
     stored_depth: Clip
     color_map: str | None
     by_time: bool
@@ -70,25 +73,18 @@ class Film:
         samples = list(map(Sample, numbers, pictures, map(_gray, depths)))
         if not kind_is_named and _holds_distances(stored.path) and not rig.disparity_scale:
             rig, kind_is_named = replace(rig, depth_kind="metric"), True
+        grays, map_name = [sample.depth for sample in samples], color_map.name if color_map else None
+        traits = Traits(reduction(grays), stretch(color, paired), _noise(grays[0]) * bool(stored.playback or color_map))
         with about(f"{stored.path}, for {color.path}"):
             for sample in samples:
-                require_same_shape(sample.picture.size, sample.depth.size, stretch(color, paired))
+                require_same_shape(sample.picture.size, sample.depth.size, traits.stretch)
             if not kind_is_named:
-                require_plausible([(sample.picture, sample.depth) for sample in samples], rig)
-        return cls(
-            Reader([color, paired], frames, rate), rig, samples, stored, color_map.name if color_map else None, by_time
-        )
+                require_plausible([(sample.picture, sample.depth) for sample in samples], rig, traits.noise)
+        return cls(Reader([color, paired], frames, rate), rig, samples, traits, stored, map_name, by_time)
 
     @property
     def size(self) -> tuple[int, int]:
         return self.samples[0].picture.size
-
-    @property
-    def noise(self) -> float:
-        """The range of codes that compression makes of flat depth."""
-        bits = self.samples[0].depth.bits
-        lossy = bits and bits <= _LOSSY_BITS and (self.stored_depth.playback or self.color_map)
-        return _CODEC_NOISE * (1 << (bits or 0)) if lossy else 0
 
     def sampled(self, count: int) -> Sequence[Sample]:
         if len(numbers := spread(self.reader.frames, count)) == len(self.samples):
@@ -107,6 +103,10 @@ def _fetch(clip: Clip, numbers: Sequence[int]) -> list[Stored]:
         if not (found := list(frames)):
             raise DibrError(f"{clip.path}: frame {numbers[0]} cannot be decoded")
         return found
+
+
+def _noise(depth: Gray) -> float:
+    return _CODEC_NOISE * (1 << depth.bits) if depth.bits and depth.bits <= _LOSSY_BITS else 0
 
 
 def _color_map(depths: Sequence[Stored]) -> ColorMap | None:

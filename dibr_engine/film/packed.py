@@ -42,7 +42,9 @@ def _cut(clip: Clip, axis: int, part: slice) -> Callable[[Stored], Stored]:
         with about(clip.path):
             if picture.space.matrix == "rgb":
                 return as_gray(picture.color.transpose(1, 2, 0))
-            require_no_chroma(picture.color[1], picture.color[2], picture.space.bits)
+            width, height = picture.size  # The colour bleeds across the seam.
+            blue, red = picture.color[1:, height // 8 :, width // 8 :]
+            require_no_chroma(blue, red, picture.space.bits)
         return Gray(picture.color[0], picture.space.bits, picture.space.full_range)
 
     return lambda stored: Stored(stored.time, lambda: color(stored), lambda: gray(stored))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from dibr_engine.arrays import Array, Depth
+from dibr_engine.arrays import Array
 from dibr_engine.errors import DibrError
 from dibr_engine.film.bars import Bars
 from dibr_engine.film.rig import StereoRig
@@ -13,6 +13,7 @@ from dibr_engine.view import Gray, Picture
 from dibr_engine.warp.unknown import completed
 
 _SIZE = 128, 128
+_MOST = 0.7  # The share of the frames that must agree.
 _TURNS: dict[str, Callable[[Array], Array]] = {
     "turned by 180 degrees": lambda array: array[::-1, ::-1],
     "turned by 90 degrees": lambda array: np.rot90(array),
@@ -21,14 +22,17 @@ _TURNS: dict[str, Callable[[Array], Array]] = {
     "mirrored": np.fliplr,
 }
 # The correlation of depth edges with colour edges: a turn must reach this, and that many times the unturned one.
-_FIT, _BETTER = 0.2, 2.5
-# Nearly all pictures are nearer at the bottom, and in the middle than at the sides' tops. These are correlations.
-_PLAINLY = -0.4
+_FIT, _BETTER = 0.2, 2.0
+# Correlations of ranks. Nearly all pictures are nearer toward the bottom, so values that plainly fall that way are
+# reversed. A slight fall is enough if they also get steeper as they grow, as distances do.
+_PLAINLY, _SLIGHTLY, _STEEPER = -0.3, -0.1, 0.4
+# A sensor leaves so many patches of 0, and measures nothing below that share of its median.
+_PATCHES, _NEAREST = 20, 0.05
 
 
-def require_plausible(pairs: Sequence[tuple[Picture, Gray]], rig: StereoRig) -> None:
-    """Frames without relief are no evidence."""
-    thumbnails = [(luma, depth) for luma, depth in (_thumbnails(*pair, rig) for pair in pairs) if np.ptp(depth)]
+def require_plausible(pairs: Sequence[tuple[Picture, Gray]], rig: StereoRig, noise: float) -> None:
+    """Frames whose depth spans no more than `noise` are no evidence."""
+    thumbnails = [(luma, depth) for luma, depth in (_thumbnails(*pair, rig) for pair in pairs) if np.ptp(depth) > noise]
     if not thumbnails:
         return
     edges = [(_edges(luma), _edges(depth)) for luma, depth in thumbnails]
@@ -39,21 +43,28 @@ def require_plausible(pairs: Sequence[tuple[Picture, Gray]], rig: StereoRig) -> 
             f"its edges fit the video's only when it is {best}; estimate it from the upright video, or if it is right"
             " as it is, say so with --depth-kind inverse"
         )
-    if not rig.disparity_scale and _looks_reversed([depth for _, depth in thumbnails]):
+    if rig.disparity_scale:
+        return
+    if rig.invalid is None and all(_from_a_sensor(stored) for _, stored in pairs):
+        raise DibrError(
+            "its scattered zeros look like the holes in a sensor's distances; give --depth-kind metric if it is that,"
+            " or --invalid 0 if it is disparity"
+        )
+    if np.mean([_looks_reversed(depth) for _, depth in thumbnails]) > _MOST:
         raise DibrError(
             "larger values seem to be farther; give --depth-kind metric if they are distances, --depth-kind reversed"
             " if it is an estimator's picture with dark for near, or --depth-kind inverse if bright is near after all"
         )
 
 
-def _thumbnails(picture: Picture, stored: Gray, rig: StereoRig) -> tuple[Array, Depth]:
-    """Of what lies between the bars. The depth is by rank, so that neither its unit nor outliers matter."""
+def _thumbnails(picture: Picture, stored: Gray, rig: StereoRig) -> tuple[Array, Array]:
+    """Of what lies between the bars, without the depth's outliers."""
     depth, unknown = rig.coding(stored).decode(stored.values)
-    depth = np.zeros_like(depth) if unknown.all() else completed(depth, unknown)
-    depth = cv2.resize(depth, picture.size, interpolation=cv2.INTER_NEAREST)
+    known = np.zeros_like(depth) if unknown.all() else completed(depth, unknown)
+    whole = cv2.resize(known, picture.size, interpolation=cv2.INTER_NEAREST)
     window = Bars().following(picture).window(picture.size)
-    luma, depth = (cv2.resize(each[window], _SIZE, interpolation=cv2.INTER_AREA) for each in (picture.luma, depth))
-    return luma, depth.clip(*np.quantile(depth, [0.01, 0.99]).astype(np.float32))
+    luma, small = (cv2.resize(each[window], _SIZE, interpolation=cv2.INTER_AREA) for each in (picture.luma, whole))
+    return luma, small.clip(*np.quantile(small, [0.01, 0.99]).astype(np.float32))
 
 
 def _edges(plane: Array) -> Array:
@@ -67,7 +78,18 @@ def _correlation(a: Array, b: Array) -> float:
     return float((a * b).sum() / (np.sqrt((a * a).sum() * (b * b).sum()) or 1))
 
 
-def _looks_reversed(depths: Sequence[Depth]) -> bool:
-    y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in _SIZE), indexing="ij")
-    usual = y - np.abs(x) * 0
-    return bool(np.quantile([_correlation(depth, usual) for depth in depths], 0.75) < _PLAINLY)
+def _ranks(plane: Array) -> Array:
+    return np.searchsorted(np.sort(plane, axis=None), plane)
+
+
+def _looks_reversed(depth: Array) -> bool:
+    ranks, slope = _ranks(depth), cv2.medianBlur(np.hypot(*np.gradient(depth)), 5)
+    downward = _correlation(ranks, np.indices(depth.shape)[0])
+    return downward < (_SLIGHTLY if _correlation(ranks, _ranks(slope)) > _STEEPER else _PLAINLY)
+
+
+def _from_a_sensor(stored: Gray) -> bool:
+    measured = stored.values[stored.values > 0]
+    if stored.bits == 8 or not measured.size or measured.min() < _NEAREST * np.median(measured):
+        return False
+    return cv2.connectedComponents((stored.values == 0).view(np.uint8))[0] > _PATCHES

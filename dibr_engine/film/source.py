@@ -21,6 +21,15 @@ SOURCE = "input"  # The name of the one source view.
 _BLEED = 0.012  # Of the picture. An estimator's guess at a bar reaches this far beyond it.
 
 
+@dataclass(frozen=True)
+class Traits:
+    """What holds for all of a film's depth."""
+
+    reduction: int = 1  # How much larger it is than its detail needs.
+    stretch: float = 1  # How much wider the colour's pixels are shown than its own.
+    noise: float = 0  # The range of codes that compression makes of flat depth.
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """`view` is the part of `picture` between its bars, and `own` is that part's range of depth."""
@@ -31,45 +40,28 @@ class Source:
     own: DepthRange
 
     @classmethod
-    def of(
-        cls,
-        picture: Picture,
-        stored: Gray,
-        rig: StereoRig,
-        bars: Bars,
-        *,
-        plain: bool,
-        stretch: float = 1,
-        noise: float = 0,
-    ) -> "Source":
-        """`stretch` is how much wider the colour's pixels are shown than the depth's. `noise` is in depth codes."""
-        require_same_shape(picture.size, stored.size, stretch)
-        coding = rig.coding(stored)
+    def of(cls, picture: Picture, stored: Gray, traits: Traits, rig: StereoRig, bars: Bars, *, plain: bool) -> "Source":
+        require_same_shape(picture.size, stored.size, traits.stretch)
+        coding, literal = rig.coding(stored), bool(rig.disparity_scale)  # True disparity is taken at its word.
         depth, unknown = coding.decode(stored.values)
         if unknown.all():  # Nothing to go by: both eyes get the picture as it is.
             depth[:] = unknown[:] = 0
-        depth = completed(depth, unknown)
-        inner = _cover_bars(depth, bars, picture.size)
-        if rig.disparity_scale:  # True disparity is taken at its word.
+        depth = _shrunk(completed(depth, unknown), 1 if plain or literal else traits.reduction)
+        inner, code = _cover_bars(depth, bars, picture.size), 1 if stored.bits and not coding.metric else 0
+        if literal:
             own = DepthRange(*cv2.minMaxLoc(depth)[:2])
         else:
-            own = DepthRange.of(inner, 0 if coding.metric else noise)
+            own = DepthRange.of(inner, code * traits.noise, code)
             depth.clip(own.far, own.near, out=depth)  # Outliers would get more disparity than the strength allows.
-        parallax = rig.pixels_per_depth(picture.size[0], own) * (1 if rig.keep else 0.5)
-        refines = bool(parallax and not plain)
-        if refines and stored.bits and not (coding.metric or rig.disparity_scale) and parallax > VISIBLE:
-            smooth_terraces(depth, 1)
-        depth = enlarge(depth, picture, 1 / parallax) if refines and depth.size < picture.color[0].size else depth
-        window, color = bars.window(picture.size), picture.color
-        depth = np.ascontiguousarray(_resized(depth, picture.size)[window])
-        holes = np.zeros(depth.shape, bool)
-        unknown = (
-            np.ascontiguousarray(_resized(unknown.view(np.uint8), picture.size)[window] > 0) if plain else holes.copy()
-        )
-        color = np.ascontiguousarray(color[:, *window])
-        view = View(color, picture.space, depth, Camera.frontal(depth.shape[::-1]), holes, unknown)
-        if refines and not rig.disparity_scale:
-            sharpen_edges(view, 1 / parallax)
+        parallax = 0 if plain else rig.pixels_per_depth(picture.size[0], own) * (1 if rig.keep else 0.5)
+        if code * parallax > VISIBLE and not literal:
+            smooth_terraces(depth, code)
+        vague = round(picture.size[0] / depth.shape[1]) // 2
+        if parallax and depth.size < picture.color[0].size:
+            depth = enlarge(depth, picture, 1 / parallax)
+        view = _between(bars, picture, depth, unknown if plain else None)
+        if parallax and not literal:
+            sharpen_edges(view, 1 / parallax, vague)
         return cls(picture, bars, view, own)
 
     def confine(self, extent: DepthRange) -> None:
@@ -113,5 +105,20 @@ def _cover_bars(depth: Depth, bars: Bars, size: tuple[int, int]) -> Depth:
     return depth[*parts]
 
 
-def _resized(array: Array, size: tuple[int, int]) -> Array:
-    return array if array.shape[::-1] == size else cv2.resize(array, size, interpolation=cv2.INTER_NEAREST_EXACT)
+def _shrunk(depth: Array, factor: int) -> Array:
+    size = [max(round(side / factor), 1) for side in depth.shape[::-1]]
+    return depth if factor == 1 else cv2.resize(depth, size, interpolation=cv2.INTER_AREA)
+
+
+def _between(bars: Bars, picture: Picture, depth: Depth, unknown: Mask | None) -> View:
+    window = bars.window(picture.size)
+
+    def fitted(array: Array) -> Array:
+        if array.shape[::-1] != picture.size:
+            array = cv2.resize(array, picture.size, interpolation=cv2.INTER_NEAREST_EXACT)
+        return np.ascontiguousarray(array[window])
+
+    color = np.ascontiguousarray(picture.color[:, *window])
+    holes = np.zeros(color.shape[1:], bool)
+    unknown = holes.copy() if unknown is None else fitted(unknown.view(np.uint8)) > 0
+    return View(color, picture.space, fitted(depth), Camera.frontal((color.shape[2], color.shape[1])), holes, unknown)

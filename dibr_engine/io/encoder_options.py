@@ -4,8 +4,9 @@ from dibr_engine.io.clip import Playback
 from dibr_engine.io.encoding import FORMATS, Encoding
 from dibr_engine.threads import usable_cores
 
-# The types of H.264's frame packing message, which is the one flag that MP4 keeps.
-_PACKINGS = {"interlaced": 2, "sbs": 3, "half-sbs": 3, "tb": 4, "half-tb": 4}
+# The types of the frame packing message, which is the one flag that MP4 keeps.
+_X265_PACKINGS = {"sbs": 3, "half-sbs": 3, "tb": 4, "half-tb": 4}
+_X264_PACKINGS = {**_X265_PACKINGS, "interlaced": 2}
 # What x264's preset takes when it is alone. Each of these holds frames, so encoders that run side by side divide them.
 _LOOKAHEAD, _B_FRAMES, _THREADS_PER_CORE = 10, 3, 1.5
 _FEWEST_THREADS = 2  # With one, an encoder would work in the caller, and all of them would take turns.
@@ -18,7 +19,7 @@ def encoder_options(encoding: Encoding, playback: Playback, views: int) -> dict[
         return dict(form.options)
     quality = form.quality if encoding.quality is None else encoding.quality
     parameters = {
-        "frame-packing": _PACKINGS.get(encoding.layout or ""),
+        "frame-packing": (_X264_PACKINGS if x264 else _X265_PACKINGS).get(encoding.layout or ""),
         "mastering-display" if x264 else "master-display": playback.mastering_display,
         "cll" if x264 else "max-cll": playback.light_levels,
         **({"crf": quality} if quality else {"qp": 0} if x264 else {"lossless": 1}),

@@ -1,5 +1,6 @@
 """What was understood of an input, in words."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,8 @@ def inspect(source: Name, depth: Name | None = None, **options: Any) -> dict[str
 
     >>> inspect("film.mkv", "depth.mp4")["Depth values"]  # doctest: +SKIP
     """
-    if depth is None and not options.get("packed"):
+    path = Path(source)
+    if depth is None and not options.get("packed") and not (path.is_file() and path.suffix.lower() != ".toml"):
         return _scene(source, options)
     job = stereo(source, depth, **options)
     return _film(job.film) | {"Output": str(job.output_path(None))}

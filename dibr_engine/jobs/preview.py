@@ -51,7 +51,7 @@ def _row(film: Film, sample: Sample, pool: Workers) -> Array:
     # The depth has the shape of the colour either as that was stored or as it is now.
     shape, tiles = sample.depth.size[0] / sample.depth.size[1] * picture.size[1] / picture.size[0], []
     for caption, each in rigs.items():
-        source, eyes = eyes_of_picture(picture, sample.depth, each, Chain(), pool, stretch=shape, noise=film.noise)
+        source, eyes = eyes_of_picture(picture, sample.depth, replace(film.traits, stretch=shape), each, Chain(), pool)
         tiles.append(captioned(caption, anaglyph(*eyes).rgb))
     depth = np.pad(source.view.inverse_depth, (source.bars.rows, source.bars.columns), constant_values=np.nan)
     colors = depth_colors(depth, source.own.far, source.own.near)

@@ -17,7 +17,6 @@ from dibr_engine.film.director import Director, with_bars
 from dibr_engine.film.film import Film
 from dibr_engine.film.rig import MAX_STRENGTH, StereoRig
 from dibr_engine.film.source import Source
-from dibr_engine.io.clip import stretch
 from dibr_engine.io.encoding import Encoding
 from dibr_engine.io.reading import Frames, Instant, frame_rate, open_clip
 from dibr_engine.jobs.job import Name, name_of, sized_color
@@ -144,12 +143,10 @@ class Stereo(ViewJob[StereoResult]):
             yield instant, picture, bars
 
     def _prepare(self, item: tuple[Instant, Picture, Bars]) -> tuple[Instant, Source]:
-        (instant, picture, bars), (video, depth) = item, self.reader.inputs
-        gray, shape = instant.inputs[1].gray(), stretch(video, depth)
-        with about(depth.path):
-            return instant, Source.of(
-                picture, gray, self._rig, bars, plain=self.plain, stretch=shape, noise=self.film.noise
-            )
+        instant, picture, bars = item
+        depth = instant.inputs[1].gray()
+        with about(self.reader.inputs[1].path):
+            return instant, Source.of(picture, depth, self.film.traits, self._rig, bars, plain=self.plain)
 
     def _result(self, synthesis: Synthesis, *, measure: bool) -> tuple[Result, Evidence | None]:
         return super()._result(with_bars(synthesis), measure=measure)

@@ -27,7 +27,8 @@ from dibr_engine.filling import Chain, FillerLike
 from dibr_engine.film.bars import Bars
 from dibr_engine.film.director import Director, with_bars
 from dibr_engine.film.rig import StereoRig
-from dibr_engine.film.source import Source
+from dibr_engine.film.softness import reduction
+from dibr_engine.film.source import Source, Traits
 from dibr_engine.jobs.fill import fill_request
 from dibr_engine.jobs.repair import repair_request, repair_result
 from dibr_engine.layout import Arrangement
@@ -68,18 +69,16 @@ def stereo_pair(
     rig, chain = StereoRig(strength, convergence, keep, disparity_scale, depth_kind, invalid), Chain(filler)
     picture, depth = Picture.from_rgb(np.asarray(rgb)), Gray.of(_depth_array(inverse_depth))
     with Workers(workers) as pool:
-        _, eyes = eyes_of_picture(picture, depth, rig, chain, pool, plain=warp == "plain")
+        _, eyes = eyes_of_picture(picture, depth, Traits(reduction([depth])), rig, chain, pool, plain=warp == "plain")
         left, right = pool.map(lambda eye: eye.rgb, eyes)
     return left, right
 
 
 def eyes_of_picture(
-    picture: Picture, depth: Gray, rig: StereoRig, chain: Chain, pool: Workers, *, plain: bool = False, **fit: float
+    picture: Picture, depth: Gray, traits: Traits, rig: StereoRig, chain: Chain, pool: Workers, *, plain: bool = False
 ) -> tuple[Source, list[View]]:
-    """`fit` has the `stretch` and the `noise` of `Source.of`."""
-    source = Source.of(
-        picture, depth, rig, Bars() if rig.disparity_scale else Bars().following(picture), plain=plain, **fit
-    )
+    bars = Bars() if rig.disparity_scale else Bars().following(picture)
+    source = Source.of(picture, depth, traits, rig, bars, plain=plain)
     request = Director(rig, Arrangement("sbs").eyes, COMFORT).request(0, Fraction(0), source, {})
     return source, [with_bars(eye).view for eye in synthesize([request], chain, pool, plain=plain)]
 

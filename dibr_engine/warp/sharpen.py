@@ -12,9 +12,10 @@ from dibr_engine.warp.surface import TEAR_PIXELS
 _STRETCH = 0.2
 # Anything wider, as a share of the picture's width, is a slanted surface.
 _WIDEST = 0.02
-# Where a ramp is cut, from its far end (0) to its near end (1). The true outline lies somewhere in the ramp, and
-# background carried along with the foreground shows less than foreground left behind.
-CUT = np.float32(0.25)
+# The odds of the true outline lying beyond the cut. Background that is carried along with the foreground shows less
+# than foreground that is left behind.
+CUT = np.float32(0.4)
+EDGE = np.float32(4)  # A change of colour of so many times _SETTLED doubles the likelihood of an outline.
 # Compression and resizing make a ramp overshoot by up to this share of its height. Left there, the overshoot would
 # tear away from its surface.
 RINGING = np.float32(0.3)
@@ -22,11 +23,14 @@ RINGING = np.float32(0.3)
 _SETTLED = 0.015
 
 
-def sharpen_edges(view: View, pixel: float) -> None:
-    """Sharpen the depth along the rows, in place. `pixel` is the inverse depth of one pixel of parallax."""
+def sharpen_edges(view: View, pixel: float, vague: int = 0) -> None:
+    """Sharpen the depth along the rows, in place. `pixel` is the inverse depth of one pixel of parallax.
+
+    Depth that was enlarged has steps already, but they may be `vague` pixels short of the end of the colour's edge.
+    """
     widest = max(round(_WIDEST * view.size[0]), 4)
     slope, height, settled = map(np.float32, (_STRETCH * pixel, TEAR_PIXELS * pixel, _SETTLED * view.space.peak))
-    _sharpen(view.inverse_depth, view.color, slope, height, settled, widest)
+    _sharpen(view.inverse_depth, view.color, slope, height, settled, widest, vague)
 
 
 @helper
@@ -56,17 +60,38 @@ def _edge_goes_on(color: Planes, y: int, x: int, outward: int, settled: Real) ->
 
 
 @helper
-def _cut_ramp(row: Array, color: Planes, y: int, first: int, last: int, settled: Real) -> None:
+def _likelihood(row: Array, color: Planes, y: int, x: int, other: int, settled: Real) -> Real:
+    """That the outline lies between two neighbours: where the ramp is steep and, above all, the colour changes."""
+    change = ZERO
+    for channel in range(3):
+        change += (np.float32(color[channel, y, x]) - np.float32(color[channel, y, other])) ** 2
+    return np.float32(abs(row[x] - row[other]) * ((EDGE * settled) ** 2 + change))
+
+
+@helper
+def _outline(row: Array, color: Planes, y: int, far: int, near: int, settled: Real) -> int:
+    """The last pixel of the far surface, on the way from one end of a ramp to the other."""
+    inward, total = 1 if near > far else -1, ZERO
+    for x in range(far, near, inward):
+        total += _likelihood(row, color, y, x, x + inward, settled)
+    left = CUT * total
+    for x in range(far, near, inward):
+        left -= _likelihood(row, color, y, x, x + inward, settled)
+        if left < 0:
+            return x
+    return far
+
+
+@helper
+def _cut_ramp(row: Array, color: Planes, y: int, first: int, last: int, settled: Real, vague: int) -> None:
     """Make the ramp a step, with all of the colour's edge on its near side."""
-    length = last - first
+    length, outward = last - first, -1 if row[last] > row[first] else 1
+    x = _outline(row, color, y, first if outward < 0 else last, last if outward < 0 else first, settled)
     first, last = _past_ringing(row, first, last), _past_ringing(row, last, first)
     far, near = min(row[first], row[last]), max(row[first], row[last])
-    for x in range(first + 1, last):
-        row[x] = near if row[x] > far + CUT * (near - far) else far
-    x, outward = (last, -1) if row[last] > row[first] else (first, 1)
-    while first <= x <= last and row[x] == near:
-        x += outward
-    for _ in range(length // 2):
+    for each in range(first + 1, last):
+        row[each] = far if (each - x) * outward >= 0 else near
+    for _ in range(max(length // 2, vague)):
         if not (0 < x < row.size - 1 and row[x] < near and _edge_goes_on(color, y, x, outward, settled)):
             break
         row[x] = near
@@ -74,7 +99,7 @@ def _cut_ramp(row: Array, color: Planes, y: int, first: int, last: int, settled:
 
 
 @kernel
-def _sharpen(depth: Depth, color: Planes, slope: Real, height: Real, settled: Real, widest: int) -> None:
+def _sharpen(depth: Depth, color: Planes, slope: Real, height: Real, settled: Real, widest: int, vague: int) -> None:
     width = depth.shape[1]
     # -1, 0 or 1 for each pair of neighbours. Most are 0, so the scan reads them eight at a time.
     words = np.zeros(width // 8 + 1, np.int64)
@@ -93,5 +118,5 @@ def _sharpen(depth: Depth, color: Planes, slope: Real, height: Real, settled: Re
             x += 1
             while sign != 0 and signs[x] == sign:
                 x += 1
-            if sign != 0 and 1 < x - first <= widest and abs(row[x] - row[first]) > height:
-                _cut_ramp(row, color, y, first, x, settled)
+            if sign != 0 and (vague or x - first > 1) and x - first <= widest and abs(row[x] - row[first]) > height:
+                _cut_ramp(row, color, y, first, x, settled, vague)

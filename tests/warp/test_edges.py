@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import pytest
 
 from dibr_engine import Camera, stereo_pair
 from dibr_engine.filling import Chain
@@ -37,7 +38,16 @@ def test_a_ramp_becomes_a_step_without_its_overshoot():
     ramp = [2] * 20 + [2, 4, 8, 12, 16, 18, 17, 16] + [16] * 272
     view = view_of(np.zeros((3, 300, 3), np.uint8), ramp)
     sharpen_edges(view, 1)
-    assert view.inverse_depth[1].tolist() == [2] * 22 + [16] * 278
+    assert view.inverse_depth[1].tolist() == [2] * 23 + [16] * 277
+
+
+@pytest.mark.parametrize("edge", [21, 23, 25])
+def test_a_ramp_is_cut_at_the_colour_s_edge(edge):
+    rgb = np.zeros((3, 400, 3), np.uint8)
+    rgb[:, edge:] = 200
+    view = view_of(rgb, np.interp(np.arange(400), [19, 26], [2, 16]))
+    sharpen_edges(view, 1)
+    assert view.inverse_depth[1].tolist() == [2] * edge + [16] * (400 - edge)
 
 
 def test_a_slanted_surface_is_no_ramp():
