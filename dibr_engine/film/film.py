@@ -16,7 +16,7 @@ from dibr_engine.film.color_maps import NAMES, ColorMap
 from dibr_engine.film.packed import halves
 from dibr_engine.film.plausibility import require_plausible
 from dibr_engine.film.rig import StereoRig
-from dibr_engine.film.softness import reduction
+from dibr_engine.film.softness import edge_width
 from dibr_engine.film.source import Traits
 from dibr_engine.film.timing import in_time_with
 from dibr_engine.io.altered import Altered
@@ -74,7 +74,9 @@ class Film:
         if not kind_is_named and _holds_distances(stored.path) and not rig.disparity_scale:
             rig, kind_is_named = replace(rig, depth_kind="metric"), True
         grays, map_name = [sample.depth for sample in samples], color_map.name if color_map else None
-        traits = Traits(reduction(grays), stretch(color, paired), _noise(grays[0]) * bool(stored.playback or color_map))
+        traits = Traits(
+            edge_width(grays), stretch(color, paired), _noise(grays[0]) * bool(stored.playback or color_map)
+        )
         with about(f"{stored.path}, for {color.path}"):
             for sample in samples:
                 require_same_shape(sample.picture.size, sample.depth.size, traits.stretch)

@@ -1,4 +1,4 @@
-"""How much larger a depth picture is than its detail needs. Estimators work small, and enlarge without the colour."""
+"""How soft a depth picture's edges are. Estimators work small, and enlarge without looking at the colour."""
 
 from collections.abc import Iterable
 
@@ -13,13 +13,12 @@ _ROWS = 90
 _REACH = 0.02  # Of the width, to each side of an edge.
 _HEIGHT = 0.1  # Of the range. Lower edges do not count.
 _FEWEST_EDGES = 20
-_PER_PIXEL, _MOST = 0.75, 8  # The reduction for each pixel of an edge's width, and its limit.
 
 
-def reduction(depths: Iterable[Gray]) -> int:
-    """The factor by which they can shrink, after which their edges are about a pixel wide."""
+def edge_width(depths: Iterable[Gray]) -> float:
+    """Of a typical edge, in pixels. A clean step has 1."""
     widths = np.concatenate([_edge_widths(depth.values) for depth in depths])
-    return int(np.clip(_PER_PIXEL * np.median(widths), 1, _MOST)) if widths.size >= _FEWEST_EDGES else 1
+    return float(np.median(widths)) if widths.size >= _FEWEST_EDGES else 1
 
 
 def _edge_widths(values: Array) -> Array:

@@ -18,6 +18,8 @@ from dibr_engine.warp.sharpen import sharpen_edges
 from dibr_engine.warp.unknown import completed
 
 SOURCE = "input"  # The name of the one source view.
+_SOFT = 1.25  # Pixels. Wider edges are an estimator's.
+_SHRINKING, _MOST_SHRINKING = 0.75, 8  # The factor for each pixel of an edge's width, and its limit.
 _BLEED = 0.012  # Of the picture. An estimator's guess at a bar reaches this far beyond it.
 
 
@@ -25,7 +27,7 @@ _BLEED = 0.012  # Of the picture. An estimator's guess at a bar reaches this far
 class Traits:
     """What holds for all of a film's depth."""
 
-    reduction: int = 1  # How much larger it is than its detail needs.
+    edge_width: float = 1  # In its own pixels.
     stretch: float = 1  # How much wider the colour's pixels are shown than its own.
     noise: float = 0  # The range of codes that compression makes of flat depth.
 
@@ -46,7 +48,7 @@ class Source:
         depth, unknown = coding.decode(stored.values)
         if unknown.all():  # Nothing to go by: both eyes get the picture as it is.
             depth[:] = unknown[:] = 0
-        depth = _shrunk(completed(depth, unknown), 1 if plain or literal else traits.reduction)
+        depth = _shrunk(completed(depth, unknown), 1 if plain or literal else traits.edge_width)
         inner, code = _cover_bars(depth, bars, picture.size), 1 if stored.bits and not coding.metric else 0
         if literal:
             own = DepthRange(*cv2.minMaxLoc(depth)[:2])
@@ -56,12 +58,14 @@ class Source:
         parallax = 0 if plain else rig.pixels_per_depth(picture.size[0], own) * (1 if rig.keep else 0.5)
         if code * parallax > VISIBLE and not literal:
             smooth_terraces(depth, code)
-        vague = round(picture.size[0] / depth.shape[1]) // 2
+        scale = picture.size[0] / depth.shape[1]
         if parallax and depth.size < picture.color[0].size:
             depth = enlarge(depth, picture, 1 / parallax)
+        if parallax and not literal and max(scale, traits.edge_width) > _SOFT:
+            depth = _swollen(depth)
         view = _between(bars, picture, depth, unknown if plain else None)
         if parallax and not literal:
-            sharpen_edges(view, 1 / parallax, vague)
+            sharpen_edges(view, 1 / parallax, round(scale) // 2)
         return cls(picture, bars, view, own)
 
     def confine(self, extent: DepthRange) -> None:
@@ -105,7 +109,14 @@ def _cover_bars(depth: Depth, bars: Bars, size: tuple[int, int]) -> Depth:
     return depth[*parts]
 
 
-def _shrunk(depth: Array, factor: int) -> Array:
+def _swollen(depth: Array) -> Array:
+    """Near things, a pixel larger. A guessed outline wavers, and so would a thin thing that had no more than that."""
+    return cv2.dilate(depth, np.ones((3, 3), np.uint8))
+
+
+def _shrunk(depth: Array, edge_width: float) -> Array:
+    """Until its edges are about a pixel wide. Enlarged again, they follow the colour."""
+    factor = int(np.clip(_SHRINKING * edge_width, 1, _MOST_SHRINKING))
     size = [max(round(side / factor), 1) for side in depth.shape[::-1]]
     return depth if factor == 1 else cv2.resize(depth, size, interpolation=cv2.INTER_AREA)
 

@@ -13,7 +13,7 @@ from dibr_engine.errors import DibrError, about
 from dibr_engine.io.altered import Altered
 from dibr_engine.io.clip import Clip, Stored
 from dibr_engine.io.names import DEPTH_ENDINGS
-from dibr_engine.io.pictures import PictureClip, _decode
+from dibr_engine.io.pictures import PictureClip, decode_picture
 from dibr_engine.io.reading import open_clip
 from dibr_engine.view import Gray
 
@@ -58,10 +58,10 @@ class _MaskPictures(PictureClip):
 
 def _file_levels(path: Path) -> Gray:
     with about(path, cv2.error):
-        image = _decode(path, cv2.IMREAD_UNCHANGED)
+        image = decode_picture(path, cv2.IMREAD_UNCHANGED)
         if image.ndim == 3 and image.shape[2] == 4:
             return Gray.of(_levels_with_alpha(image[..., :3], image[..., 3]))
-        image = _decode(path, cv2.IMREAD_ANYCOLOR)  # This way it is turned upright, as the colour is.
+        image = decode_picture(path, cv2.IMREAD_ANYCOLOR)  # This way it is turned upright, as the colour is.
         return Gray.of(image if image.ndim == 2 else _levels(image))
 
 

@@ -23,7 +23,7 @@ from dibr_engine.view import Gray, Picture
 _PNG_START, _PNG_END = b"\x89PNG", b"IEND"
 
 
-def _decode(path: Path, flags: int) -> Array:
+def decode_picture(path: Path, flags: int) -> Array:
     data = path.read_bytes()
     # libpng prints its own complaint about a file that stops short, so that case does not get to it.
     cut_short = not data or (data.startswith(_PNG_START) and data.rfind(_PNG_END) < 0)
@@ -38,7 +38,7 @@ def read_color(path: Path) -> Picture:
     if path.suffix.lower() in DEPTH_ENDINGS:
         no_color(path)
     with about(path, cv2.error):
-        return Picture.from_rgb(cv2.cvtColor(_decode(path, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB))
+        return Picture.from_rgb(cv2.cvtColor(decode_picture(path, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB))
 
 
 def read_gray(path: Path) -> Gray:
@@ -49,7 +49,7 @@ def read_gray(path: Path) -> Gray:
         return stored.gray()
     with about(path, cv2.error):
         return as_gray(
-            read_floats(path) if path.suffix.lower() in DEPTH_ENDINGS else _decode(path, cv2.IMREAD_ANYCOLOR)
+            read_floats(path) if path.suffix.lower() in DEPTH_ENDINGS else decode_picture(path, cv2.IMREAD_ANYCOLOR)
         )
 
 

@@ -27,7 +27,7 @@ from dibr_engine.filling import Chain, FillerLike
 from dibr_engine.film.bars import Bars
 from dibr_engine.film.director import Director, with_bars
 from dibr_engine.film.rig import StereoRig
-from dibr_engine.film.softness import reduction
+from dibr_engine.film.softness import edge_width
 from dibr_engine.film.source import Source, Traits
 from dibr_engine.jobs.fill import fill_request
 from dibr_engine.jobs.repair import repair_request, repair_result
@@ -69,7 +69,7 @@ def stereo_pair(
     rig, chain = StereoRig(strength, convergence, keep, disparity_scale, depth_kind, invalid), Chain(filler)
     picture, depth = Picture.from_rgb(np.asarray(rgb)), Gray.of(_depth_array(inverse_depth))
     with Workers(workers) as pool:
-        _, eyes = eyes_of_picture(picture, depth, Traits(reduction([depth])), rig, chain, pool, plain=warp == "plain")
+        _, eyes = eyes_of_picture(picture, depth, Traits(edge_width([depth])), rig, chain, pool, plain=warp == "plain")
         left, right = pool.map(lambda eye: eye.rgb, eyes)
     return left, right
 
