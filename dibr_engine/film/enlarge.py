@@ -11,6 +11,7 @@ from dibr_engine.compiled import helper, kernel
 from dibr_engine.view import Picture
 
 ONE, HALF = np.float32(1), np.float32(0.5)
+LANES = 8  # A loop over a multiple of this has no slow remainder.
 # In pixels of parallax: the least step, the distance from both neighbours at which a sample is half a mix of two
 # surfaces, and how far the median must lie from the interpolation to replace it.
 STEP, MIXED, AGREED = np.float32(1.5), np.float32(0.5), np.float32(0.3)
@@ -55,31 +56,49 @@ def _gather(depth: Depth, guide: Planes, y: int, x: int, pixel: Real, samples: A
 
 
 @helper
-def _median(samples: Array, y: Real, x: Real, color: tuple[Real, ...], guess: Real, like: Real, sums: Array) -> Real:
-    total, slack = np.float32(0), SLACK * (samples[0, 8] - samples[0, 0])
+def _medians(samples: Array, pixels: Array, like: Real, sums: Array, medians: Array) -> None:
+    """The rows of `pixels` are the interpolated depth, y, x and the three colours. The inner loops are vectorised."""
+    guess, ys, xs, a, b, c = pixels[0], pixels[1], pixels[2], pixels[3], pixels[4], pixels[5]
+    strictness = ONE / (SLACK * (samples[0, 8] - samples[0, 0]))
     for k in range(9):
-        far = ONE + np.float32(0.25) * ((samples[2, k] - y) ** 2 + (samples[3, k] - x) ** 2)
-        unlike = (samples[4, k] - color[0]) ** 2 + (samples[5, k] - color[1]) ** 2 + (samples[6, k] - color[2]) ** 2
-        total += samples[1, k] / (far * far * far * (ONE + like * unlike) * (ONE + abs(samples[0, k] - guess) / slack))
-        sums[k] = total
-    chosen = 0
-    for k in range(8):
-        chosen += sums[k] < QUANTILE * total
-    return samples[0, chosen]
+        depth, purity, y, x = samples[0, k], samples[1, k], samples[2, k], samples[3, k]
+        color, before, after = (samples[4, k], samples[5, k], samples[6, k]), sums[k], sums[k + 1]
+        for n in range(medians.size):
+            far = ONE + np.float32(0.25) * ((y - ys[n]) ** 2 + (x - xs[n]) ** 2)
+            unlike = ONE + like * ((color[0] - a[n]) ** 2 + (color[1] - b[n]) ** 2 + (color[2] - c[n]) ** 2)
+            after[n] = before[n] + purity / (far * far * far * unlike * (ONE + abs(depth - guess[n]) * strictness))
+    for k in range(9):
+        depth, before, total = samples[0, k], sums[k], sums[9]
+        for n in range(medians.size):
+            medians[n] = depth if before[n] < QUANTILE * total[n] else medians[n]
+
+
+@helper
+def _covered(cell: int, cells: int, pixels: int) -> range:
+    return range((cell * pixels + cells // 2) // cells, ((cell + 1) * pixels + cells // 2) // cells)
 
 
 @kernel
 def _snap(depth: Depth, guide: Planes, cells: Array, color: Planes, pixel: Real, like: Real, out: Depth) -> None:
     (rows, columns), (height, width) = depth.shape, out.shape
-    samples, sums = np.empty((7, 9), np.float32), np.empty(9, np.float32)
+    most = -(-height // rows) * -(-width // columns)  # Pixels in a cell.
+    most = -(-most // LANES) * LANES
+    samples, medians = np.empty((7, 9), np.float32), np.zeros(most, np.float32)
+    pixels, sums = np.zeros((6, most), np.float32), np.zeros((10, most), np.float32)
     down, across = np.float32(rows / height), np.float32(columns / width)
     for cell in cells:
-        j, i = divmod(cell, columns)
+        (j, i), n = divmod(cell, columns), 0
+        ys, xs = _covered(j, rows, height), _covered(i, columns, width)
+        for y in ys:
+            for x in xs:
+                pixels[0, n], pixels[1, n] = out[y, x], (np.float32(y) + HALF) * down - HALF
+                pixels[2, n] = (np.float32(x) + HALF) * across - HALF
+                pixels[3, n], pixels[4, n], pixels[5, n] = color[0, y, x], color[1, y, x], color[2, y, x]
+                n += 1
         _gather(depth, guide, j, i, pixel, samples)
-        for y in range((j * height + rows // 2) // rows, ((j + 1) * height + rows // 2) // rows):
-            for x in range((i * width + columns // 2) // columns, ((i + 1) * width + columns // 2) // columns):
-                own = np.float32(color[0, y, x]), np.float32(color[1, y, x]), np.float32(color[2, y, x])
-                place = (np.float32(y) + HALF) * down - HALF, (np.float32(x) + HALF) * across - HALF
-                median = _median(samples, place[0], place[1], own, out[y, x], like, sums)
-                if abs(median - out[y, x]) > AGREED * pixel:
-                    out[y, x] = median
+        _medians(samples, pixels, like, sums, medians)
+        n = 0
+        for y in ys:
+            for x in xs:
+                out[y, x] = medians[n] if abs(medians[n] - out[y, x]) > AGREED * pixel else out[y, x]
+                n += 1

@@ -19,6 +19,7 @@ from dibr_engine.warp.unknown import completed
 
 SOURCE = "input"  # The name of the one source view.
 _SOFT = 1.25  # Pixels. Wider edges are an estimator's.
+_ENLARGED = 1.9  # From this factor on, enlarging gives near things the margin that they need.
 _SHRINKING, _MOST_SHRINKING = 0.75, 8  # The factor for each pixel of an edge's width, and its limit.
 _BLEED = 0.012  # Of the picture. An estimator's guess at a bar reaches this far beyond it.
 
@@ -45,10 +46,10 @@ class Source:
     def of(cls, picture: Picture, stored: Gray, traits: Traits, rig: StereoRig, bars: Bars, *, plain: bool) -> "Source":
         require_same_shape(picture.size, stored.size, traits.stretch)
         coding, literal = rig.coding(stored), bool(rig.disparity_scale)  # True disparity is taken at its word.
-        depth, unknown = coding.decode(stored.values)
+        depth, unknown = coding.decode(stored.values if plain or literal else _shrunk(stored.values, traits.edge_width))
         if unknown.all():  # Nothing to go by: both eyes get the picture as it is.
             depth[:] = unknown[:] = 0
-        depth = _shrunk(completed(depth, unknown), 1 if plain or literal else traits.edge_width)
+        depth = completed(depth, unknown)
         inner, code = _cover_bars(depth, bars, picture.size), 1 if stored.bits and not coding.metric else 0
         if literal:
             own = DepthRange(*cv2.minMaxLoc(depth)[:2])
@@ -61,7 +62,7 @@ class Source:
         scale = picture.size[0] / depth.shape[1]
         if parallax and depth.size < picture.color[0].size:
             depth = enlarge(depth, picture, 1 / parallax)
-        if parallax and not literal and max(scale, traits.edge_width) > _SOFT:
+        if parallax and not literal and max(scale, traits.edge_width) > _SOFT and scale < _ENLARGED:
             depth = _swollen(depth)
         view = _between(bars, picture, depth, unknown if plain else None)
         if parallax and not literal:
@@ -117,8 +118,10 @@ def _swollen(depth: Array) -> Array:
 def _shrunk(depth: Array, edge_width: float) -> Array:
     """Until its edges are about a pixel wide. Enlarged again, they follow the colour."""
     factor = int(np.clip(_SHRINKING * edge_width, 1, _MOST_SHRINKING))
-    size = [max(round(side / factor), 1) for side in depth.shape[::-1]]
-    return depth if factor == 1 else cv2.resize(depth, size, interpolation=cv2.INTER_AREA)
+    for axis, side in enumerate(depth.shape if factor > 1 else ()):
+        count = max(round(side / factor), 1)
+        depth = depth.take((2 * np.arange(count) + 1) * side // (2 * count), axis)
+    return depth
 
 
 def _between(bars: Bars, picture: Picture, depth: Depth, unknown: Mask | None) -> View:

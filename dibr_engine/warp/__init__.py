@@ -14,7 +14,7 @@ from dibr_engine.warp.general import fetch_color, warp_depth
 from dibr_engine.warp.geometry import EMPTY, ZERO, Baseline
 from dibr_engine.warp.ghosts import fade_ghosts
 from dibr_engine.warp.rows import warp_rows
-from dibr_engine.warp.sampling import PAD
+from dibr_engine.warp.sampling import PAD, packed_room
 from dibr_engine.warp.surface import GROW_PIXELS, TEAR_PIXELS
 
 
@@ -58,13 +58,13 @@ def warp_source(source: View, baseline: Baseline, color: Planes, depth: Depth, *
     step = baseline.depth_step(GROW_PIXELS) if grow else -EMPTY
     tear, peak = baseline.depth_step(TEAR_PIXELS), np.float32(source.space.peak)
     if baseline.rectified:
-        warp_rows(source.color, surface, baseline.parallax, baseline.offset, step, tear, peak, color, depth)
+        line = packed_room(source.color)
+        warp_rows(source.color, surface, baseline.parallax, baseline.offset, step, tear, peak, line, color, depth)
     else:
         depth.fill(EMPTY)
         warp_depth(surface, baseline.forward, step, tear, depth)
-        fetch_color(
-            np.pad(source.color, ((0, 0), (PAD, PAD), (PAD, PAD)), "edge"), depth, baseline.backward, peak, color
-        )
+        room = packed_room(source.color, source.size[1] + 2 * PAD)
+        fetch_color(source.color, depth, baseline.backward, peak, room, color)
         if grow:
             fade_ghosts(color, depth, tear, peak)
 

@@ -5,7 +5,7 @@ import numpy as np
 from dibr_engine.arrays import Array, Depth, Planes, Real
 from dibr_engine.compiled import helper, kernel
 from dibr_engine.warp.geometry import EMPTY, HALF, ONE, ZERO, Projection, clamp, project, real
-from dibr_engine.warp.sampling import PAD, TAPS, cubic_weights, gather_taps, locate, to_code, weigh
+from dibr_engine.warp.sampling import PAD, TAPS, cubic_weights, gather_taps, locate, pack_row, to_code, weigh
 from dibr_engine.warp.surface import OVERLAP, covered, edge_depth, grow_row
 
 # Cells are placed a batch at a time, in one flat array with a run of BATCH values for each field. The compiler can
@@ -106,26 +106,35 @@ def _draw_cells(cells: Array, count: int, nearest: Depth) -> None:
 
 
 @kernel
-def fetch_color(padded: Planes, nearest: Depth, backward: Projection, peak: Real, out_color: Planes) -> None:
-    """Look up each target pixel in the source, whose colour has PAD repeated pixels around it."""
-    height, width = nearest.shape
-    stride = padded.shape[2]
-    last_x, last_y = real(stride - 2 * PAD - 1), real(padded.shape[1] - 2 * PAD - 1)
+def fetch_color(color: Planes, nearest: Depth, backward: Projection, peak: Real, room: Array, out: Planes) -> None:
+    """Look up each target pixel in the source. `room` is for its packed rows, and PAD more at each end."""
+    (height, width), (_, rows, columns), stride = nearest.shape, color.shape, room.shape[1]
+    for y in range(len(room)):
+        pack_row(color, min(max(y - PAD, 0), rows - 1), room[y])
     first, across, down = np.empty(width, np.uint32), np.empty(width, np.float32), np.empty(width, np.float32)
-    taps = np.empty((TAPS, TAPS * width), padded.dtype)
-    t0, t1, t2, t3 = taps[0], taps[1], taps[2], taps[3]
+    words, taps = room.reshape(-1), np.empty((TAPS, TAPS * width), room.dtype)
     for y in range(height):
         seen = nearest[y]
         for x in range(width):
             sx, sy, _ = project(backward, real(x), real(y), seen[x] if seen[x] > EMPTY else ZERO)
-            column, across[x] = locate(sx, last_x)
-            row, down[x] = locate(sy, last_y)
+            column, across[x] = locate(sx, real(columns - 1))
+            row, down[x] = locate(sy, real(rows - 1))
             first[x] = row * stride + column
-        for channel in range(3):
-            plane, out = padded[channel].reshape(-1), out_color[channel, y]
-            for k in range(TAPS):
-                gather_taps(plane[k * stride :], first, taps[k])
-            for x in range(width):
-                h, v = cubic_weights(across[x]), cubic_weights(down[x])
-                value = v[0] * weigh(t0, x, h) + v[1] * weigh(t1, x, h) + v[2] * weigh(t2, x, h)
-                out[x] = to_code(value + v[3] * weigh(t3, x, h), peak)
+        for k in range(TAPS):
+            gather_taps(words[k * stride :], first, taps[k])
+        _interpolate((taps[0], taps[1], taps[2], taps[3]), across, down, peak, out[0, y], out[1, y], out[2, y])
+
+
+@helper
+def _bicubic(taps: tuple[Array, ...], x: int, across: Real, down: Real, channel: int, like: Array) -> Real:
+    h, v = cubic_weights(across), cubic_weights(down)
+    upper = v[0] * weigh(taps[0], x, h, channel, like) + v[1] * weigh(taps[1], x, h, channel, like)
+    return upper + v[2] * weigh(taps[2], x, h, channel, like) + v[3] * weigh(taps[3], x, h, channel, like)
+
+
+@helper
+def _interpolate(taps: tuple[Array, ...], across: Array, down: Array, peak: Real, a: Array, b: Array, c: Array) -> None:
+    for x in range(a.size):
+        u, v = across[x], down[x]
+        values = _bicubic(taps, x, u, v, 0, a), _bicubic(taps, x, u, v, 1, a), _bicubic(taps, x, u, v, 2, a)
+        a[x], b[x], c[x] = to_code(values[0], peak), to_code(values[1], peak), to_code(values[2], peak)

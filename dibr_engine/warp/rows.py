@@ -6,7 +6,7 @@ from dibr_engine.arrays import Array, Depth, Planes, Real
 from dibr_engine.compiled import helper, kernel
 from dibr_engine.warp.geometry import EMPTY, HALF, ONE, real
 from dibr_engine.warp.ghosts import fade_row_ghosts
-from dibr_engine.warp.sampling import PAD, TAPS, cubic_weights, gather_taps, locate, to_code, weigh
+from dibr_engine.warp.sampling import TAPS, cubic_weights, gather_taps, locate, pack_row, to_code, weigh
 from dibr_engine.warp.surface import OVERLAP, covered, edge_depth, grow_row
 
 
@@ -19,6 +19,7 @@ def warp_rows(
     grow: Real,
     tear: Real,
     peak: Real,
+    line: Array,
     out_color: Planes,
     out_depth: Depth,
 ) -> None:
@@ -27,8 +28,7 @@ def warp_rows(
     surface = np.empty(width + 2, np.float32)
     first, count = np.empty(width, np.uint32), np.empty(width, np.uint32)
     start, slope = np.empty(width, np.float32), np.empty(width, np.float32)
-    fraction = np.empty(width, np.float32)
-    line, taps = np.empty(width + 2 * PAD, color.dtype), np.empty(TAPS * width, color.dtype)
+    fraction, taps = np.empty(width, np.float32), np.empty(TAPS * width, line.dtype)
     for y in range(height):
         grow_row(depth, y, grow, surface)
         _place_cells(surface, parallax, offset, tear, first, count, start, slope)
@@ -36,12 +36,9 @@ def warp_rows(
         seen = out_depth[y]
         for x in range(width):
             first[x], fraction[x] = locate(real(x) - (parallax * seen[x] + offset), real(width - 1))
-        for channel in range(3):
-            _pad(color[channel, y], line)
-            gather_taps(line, first, taps)
-            out = out_color[channel, y]
-            for x in range(width):
-                out[x] = to_code(weigh(taps, x, cubic_weights(fraction[x])), peak)
+        pack_row(color, y, line)
+        gather_taps(line, first, taps)
+        _interpolate(taps, fraction, peak, out_color[0, y], out_color[1, y], out_color[2, y])
         if grow < -EMPTY:
             fade_row_ghosts(out_color, seen, y, tear, peak)
 
@@ -79,8 +76,8 @@ def _draw_cells(first: Array, count: Array, start: Array, slope: Array, nearest:
 
 
 @helper
-def _pad(row: Array, line: Array) -> None:
-    for x in range(row.size):
-        line[x + PAD] = row[x]
-    for x in range(PAD):
-        line[x], line[row.size + PAD + x] = row[0], row[row.size - 1]
+def _interpolate(taps: Array, fraction: Array, peak: Real, a: Array, b: Array, c: Array) -> None:
+    for x in range(a.size):
+        weights = cubic_weights(fraction[x])
+        values = weigh(taps, x, weights, 0, a), weigh(taps, x, weights, 1, a), weigh(taps, x, weights, 2, a)
+        a[x], b[x], c[x] = to_code(values[0], peak), to_code(values[1], peak), to_code(values[2], peak)

@@ -1,12 +1,13 @@
 """Cubic interpolation of colour.
 
-A row is sampled in two loops. The first only copies each pixel's four adjacent taps side by side, which compiles to
-one load and one store. The second then reads memory in order, so it is vectorised.
+A pixel's three channels are packed into one word. A row is then sampled in two loops. The first only copies each
+pixel's four adjacent taps side by side, which compiles to one load and one store. The second reads memory in order, so
+it is vectorised.
 """
 
 import numpy as np
 
-from dibr_engine.arrays import Array, Real
+from dibr_engine.arrays import Array, Planes, Real
 from dibr_engine.compiled import helper
 from dibr_engine.warp.geometry import HALF, ONE, ZERO, clamp
 
@@ -33,14 +34,29 @@ def cubic_weights(t: Real) -> tuple[Real, Real, Real, Real]:
     return before, ONE - rise - after, rise - before, after
 
 
+def packed_room(color: Planes, *lines: int) -> Array:
+    """For `lines` of `pack_row`."""
+    return np.empty((*lines, color.shape[2] + 2 * PAD), np.uint32 if color.dtype == np.uint8 else np.uint64)
+
+
 @helper
-def weigh(taps: Array, x: int, weights: tuple[Real, Real, Real, Real]) -> Real:
-    """The interpolated value of the x-th group of four taps."""
+def pack_row(color: Planes, y: int, line: Array) -> None:
+    a, b, c, bits = color[0, y], color[1, y], color[2, y], np.iinfo(color.dtype).bits
+    for x in range(a.size):
+        line[x + PAD] = a[x] | b[x] << bits | c[x] << 2 * bits
+    for x in range(PAD):
+        line[x], line[a.size + PAD + x] = line[PAD], line[a.size + PAD - 1]
+
+
+@helper
+def weigh(taps: Array, x: int, weights: tuple[Real, Real, Real, Real], channel: int, like: Array) -> Real:
+    """One channel's interpolated value from the x-th group of four taps. `like` has the channel's type."""
+    code, shift = like.dtype.type, channel * np.iinfo(like.dtype).bits
     return (
-        weights[0] * np.float32(taps[TAPS * x])
-        + weights[1] * np.float32(taps[TAPS * x + 1])
-        + weights[2] * np.float32(taps[TAPS * x + 2])
-        + weights[3] * np.float32(taps[TAPS * x + 3])
+        weights[0] * np.float32(code(taps[TAPS * x] >> shift))
+        + weights[1] * np.float32(code(taps[TAPS * x + 1] >> shift))
+        + weights[2] * np.float32(code(taps[TAPS * x + 2] >> shift))
+        + weights[3] * np.float32(code(taps[TAPS * x + 3] >> shift))
     )
 
 

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from dibr_engine import Context, View
 from dibr_fillers.temporal.memory import Memory, Snapshot
 from dibr_fillers.temporal.options import Options
@@ -49,5 +47,12 @@ class Temporal:
         if (last := self._shown.pop(target, None)) and last[1].number == recall.now.number - 1:
             recall.follow(*last, self._options.steady)
         if last or len(self._shown) < STEADIED_VIEWS:
-            copy = replace(view, color=view.color.copy(), inverse_depth=np.copy(view.inverse_depth), extras={})
-            self._shown[target] = copy, recall.now
+            self._shown[target] = _copied(view, last[0] if last else None), recall.now
+
+
+def _copied(view: View, spare: View | None) -> View:
+    """Into the arrays of `spare` if they fit, since new memory costs more than the copy."""
+    if spare is None or (spare.size, spare.space) != (view.size, view.space):
+        return replace(view, color=view.color.copy(), inverse_depth=view.inverse_depth.copy(), extras={})
+    spare.color[:], spare.inverse_depth[:] = view.color, view.inverse_depth
+    return replace(view, color=spare.color, inverse_depth=spare.inverse_depth, extras={})
