@@ -16,7 +16,7 @@ import dibr_engine as dibr
 from common import best_seconds, print_table, resized_clip, run_dibr
 from dibr_engine.io.encoding import FORMATS
 
-SIZE, FRAMES = (1920, 1080), 480
+SIZE, FRAMES = (1920, 1080), 240
 X264 = FORMATS["h264"]
 CHANGES = {
     "True": lambda depth: depth,
