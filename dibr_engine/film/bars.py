@@ -1,5 +1,6 @@
 """The black bars of a letterboxed or pillarboxed film."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,10 @@ _LIT, _EVEN = 0.03, 0.012
 _STRAY = 0.02  # The share of a black line that may be lit.
 # A bar ends in a straight edge: within a few lines, this share of a line is lit, and the line is brighter by that.
 _EDGE_LINES, _EDGE_SHARE, _EDGE_STEP = 4, 0.3, 0.025
+_PLAIN_EDGE = 0.6  # The share that it takes to believe in a bar that is over twice as thick as the other.
+_CROSSED = 0.5  # The share of a straight edge that a caption's box may cover.
+# A line through writing passes between dark and bright this often, and that share of it is dark.
+_STROKES, _DARK, _BRIGHT, _BETWEEN_STROKES = 12, 0.1, 0.4, 0.3
 _JITTER = 2  # Lines. Compression moves an edge by up to this much.
 _THICKEST = 0.4  # Of the picture. An upright video in a wide frame has 0.34.
 _ACROSS = 240  # Pixels of each line are looked at.
@@ -43,41 +48,55 @@ class Bars:
 def _pair(lines: Array, black: float, peak: int, before: Pair) -> Pair:
     """Bars come in pairs: a black sky alone is none."""
     lines, reach = lines[:, :: max(lines.shape[1] // _ACROSS, 1)], int(_THICKEST * len(lines))
-    if reach < _EDGE_LINES or np.mean(lines[[0, -1]] > black + _LIT * peak, axis=1).max() > _STRAY:
+    if reach < _EDGE_LINES or np.mean(lines[[0, -1]] > black + _LIT * peak, axis=1).max() > _EDGE_SHARE:
         return 0, 0
     sides = [(side[:reach] - np.float32(black)) / peak for side in (lines, lines[::-1])]
-    first, second = (_edge(side, _black_lines(side)) for side in sides)
-    # A subtitle in one bar hides its edge, which then lies opposite the other's.
-    for found in (first, second), (first, first), (second, second):
-        if min(found) and all(_may_end(side, end) for side, end in zip(sides, found, strict=True)):
-            if max(found) > 2 * min(found):  # One is the edge of a subtitle, or of something in the dark.
-                continue
-            return before if max(abs(a - b) for a, b in zip(found, before, strict=True)) <= _JITTER else found
-    return before if min(before) and all(map(_may_end, sides, before)) else (0, 0)
+    pairs = itertools.product(_edges(sides[0]), _edges(sides[1]))
+    # Of several, those that mirror each other, or else the innermost.
+    found = max(pairs, key=lambda pair: (min(pair) > 0 and np.ptp(pair) <= _JITTER, sum(pair)))
+    kept = [abs(end - old) <= _JITTER for end, old in zip(found, before, strict=True)]
+    within = all(end <= old + _JITTER for end, old in zip(found, before, strict=True))
+    if min(before) and (all(kept) or (any(kept) and within and all(map(_may_end, sides, before, [_CROSSED] * 2)))):
+        return before
+    plain = (end in _edges(side, _PLAIN_EDGE) for side, end in zip(sides, found, strict=True))
+    if min(found) and (max(found) <= 2 * min(found) or all(plain)):
+        return found
+    # Writing or darkness hides an edge, which then lies where it did, or else opposite the other.
+    mirrored = [(end, end) for end in found]
+    for pair in (before, *mirrored) if any(kept) else (*mirrored, before):
+        if min(pair) and all(map(_may_end, sides, pair)):
+            return pair
+    return 0, 0
 
 
-def _black_lines(side: Array) -> int:
-    return int(np.argmax(np.append(np.mean(side > _LIT, axis=1) > _STRAY, True)))
+def _edges(side: Array, share: float = _EDGE_SHARE) -> list[int]:
+    """0, and each thickness at which a bar would end in a straight edge. A logo or a caption's box has one too."""
+    lit = side > _LIT
+    black, shares = np.where(lit.any(axis=0), lit.argmax(axis=0), len(side)), lit.mean(axis=1)
+    starts = np.bincount(black, minlength=len(side))[: len(side)] > _STRAY / _EDGE_LINES * len(black)
+    found = [0]
+    for start in np.flatnonzero(starts[1:]) + 1:
+        edge = slice(start, start + _EDGE_LINES)
+        if (found[-1] and start < found[-1] + _EDGE_LINES) or shares[edge].max() - shares[start - 1] < share:
+            continue
+        light = side[: edge.stop, black >= start].mean(axis=1)
+        bar, light = light[: max(start - _JITTER, 1)], light[edge]
+        end = int(start + np.argmax(light >= light.max() / 2))
+        straight = light.max() - bar.max() >= _EDGE_STEP and np.ptp(bar) <= _EVEN
+        if straight and not _is_writing(side[edge]) and _may_end(side, end, _CROSSED):
+            found.append(end)
+    return found
 
 
-def _edge(side: Array, start: int) -> int:
-    """The thickness of a bar that is black up to `start`, or 0 if no straight edge follows."""
-    light, lit = (
-        side[start : start + _EDGE_LINES].mean(axis=1),
-        np.mean(side[start : start + _EDGE_LINES] > _LIT, axis=1),
-    )
-    bar = side[: max(start - _JITTER, 1)].mean(axis=1)
-    if (
-        not (start and len(lit))
-        or lit.max() < _EDGE_SHARE
-        or light.max() - bar.max() < _EDGE_STEP
-        or np.ptp(bar) > _EVEN
-    ):
-        return 0
-    return start + int(np.argmax(light >= light.max() / 2))
+def _may_end(side: Array, end: int, crossed: float = _STRAY) -> bool:
+    """Whether the lines before `end` are black, but for writing or for a logo that keeps off the picture."""
+    bar = side[: max(end - _JITTER, 1)]
+    lit = bar > _LIT
+    return bool(lit.mean() < _EDGE_SHARE and (lit[-1].mean() <= crossed or _is_writing(bar)))
 
 
-def _may_end(side: Array, end: int) -> bool:
-    """Whether the lines before `end` are black, but for writing that touches neither edge of the bar."""
-    lit = side[: max(end - _JITTER, 1)] > _LIT
-    return bool(lit[-1].mean() <= _STRAY and lit.mean() < _EDGE_SHARE)
+def _is_writing(lines: Array) -> bool:
+    if np.mean(lines < _DARK, axis=1).min() < _BETWEEN_STROKES:
+        return False
+    tones = (line[(line < _DARK) | (line > _BRIGHT)] > _BRIGHT for line in lines[lines.max(axis=1) > _BRIGHT])
+    return any(np.count_nonzero(np.diff(each)) >= _STROKES for each in tones)

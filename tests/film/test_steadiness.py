@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from dibr_engine import inspect, stereo, stereo_pair
+from dibr_engine.film.bars import Bars
+from dibr_engine.view import Picture
 from ffmpeg import ffmpeg
 from support import BLUE, RED, box_scene, red_columns, texture, write_pictures, write_video
 
@@ -133,3 +135,31 @@ def test_bars_last_through_a_fade(tmp_path):
     pictures = [(framed(texture(120, 200), 0, 30) * 0.8**i).astype(np.uint8) for i in range(20)]
     for result in convert(tmp_path, pictures, [sloping(0, 30)] * 20, strength=8):
         assert not result.eyes["left"].rgb[:, :30].any() and not result.eyes["left"].rgb[:, 170:].any()
+
+
+def bars_of(pictures):
+    bars = Bars()
+    return [(bars := bars.following(Picture.from_rgb(each))).rows for each in pictures]
+
+
+@pytest.mark.parametrize("light", [1, 0.02])
+@pytest.mark.parametrize("caption", [np.s_[94:112, 30:170:3], np.s_[94:106, 60:140]])
+def test_a_caption_across_a_bar_s_edge_leaves_the_bars(caption, light):
+    plain = framed(texture(120, 200), 20)
+    captioned = plain.copy()
+    captioned[60:] = captioned[60:] * light
+    captioned[caption] = 255
+    assert bars_of([plain, captioned, plain]) == [(20, 20)] * 3
+    assert light < 1 or bars_of([captioned]) == [(20, 20)]
+
+
+def test_a_logo_may_touch_the_outer_edge():
+    picture = framed(texture(120, 200), 20)
+    picture[:12, 170:190] = 255
+    assert bars_of([picture]) == [(20, 20)]
+
+
+def test_bars_may_differ_in_thickness():
+    picture = framed(texture(120, 200), 10)
+    picture[-36:] = 0
+    assert bars_of([picture]) == [(10, 36)]
