@@ -26,6 +26,8 @@ _SAMPLE = 2000  # Pixels of each picture.
 # In 8-bit codes of Y, Cb and Cr. Nine tenths of a picture lie this near to its map, and further than that from grey.
 _NEAR_MAP, _SHARE = 9.0, 0.9
 _OFF_GRAY = 4.0
+_BLACK = 6  # Codes. A pixel this near to black may be a bar, a fade or the far end of a map, so it tells nothing.
+_SMEAR = np.ones((9, 9), np.uint8)  # Nor do those around it, into whose chroma it rings.
 # Video keeps luma sharp and smears chroma, so at an edge only the luma is to be believed.
 LUMA_WEIGHT = 9
 DOUBTFUL, DOUBT_DISTANCE, REACH = 1 << 9, 10, 3
@@ -54,19 +56,35 @@ def _readings(space: ColorSpace) -> Iterator[ColorSpace]:
         yield from (ColorSpace(matrix, 8, full) for matrix in ("bt601", "bt709") for full in (False, True))
 
 
+def _telling(picture: Picture) -> Array:
+    """(3, N) codes of the pixels that are clear of black."""
+    codes, neutral = _codes(picture), 128
+    black = 0 if picture.space.full_range else 16
+    lit = (codes[0] > black + _BLACK) | ((codes[1:] < neutral - _BLACK) | (codes[1:] > neutral + _BLACK)).any(axis=0)
+    return codes[:, cv2.erode(lit.view(np.uint8), _SMEAR) > 0]
+
+
+def is_blank(picture: Picture) -> bool:
+    """Whether it is too black to tell if it is painted in a map."""
+    return not _telling(picture).size
+
+
 class ColorMap:
     def __init__(self, name: str, space: ColorSpace) -> None:
         self.name, self._palette = name, ColorSpace().convert(_palette(name), space).astype(np.int32)
         # For each colour, filled in as it is met. Threads that race write the same value.
         self._table = np.zeros(1 << 24, np.uint16)
+        if self._distances(space.black.astype(np.float32)[:, None])[0] > DOUBT_DISTANCE:  # Then black is a bar: far.
+            neutral = slice(128 - _BLACK, 128 + _BLACK + 1)
+            self._table.reshape(256, 256, 256)[neutral, neutral, : int(space.black[0]) + _BLACK + 1] = KNOWN
 
     @classmethod
     def of(cls, pictures: Sequence[Picture]) -> "ColorMap | None":
-        """The map that they are painted in. None if they are grey, or in no map."""
+        """The map that they are painted in. None if they are grey or blank, or in no map."""
         rng = np.random.default_rng(0)
-        planes = [_codes(picture).reshape(3, -1) for picture in pictures]
+        planes = [each for each in map(_telling, pictures) if each.size]
         samples = [each[:, rng.integers(0, each.shape[1], _SAMPLE)].astype(np.float32) for each in planes]
-        off_gray = max(np.quantile(np.hypot(*(sample[1:] - 128)), _SHARE) for sample in samples)
+        off_gray = max((np.quantile(np.hypot(*(sample[1:] - 128)), _SHARE) for sample in samples), default=0)
         if off_gray < _OFF_GRAY:
             return None
         maps = [cls(name, space) for name in NAMES for space in _readings(pictures[0].space)]

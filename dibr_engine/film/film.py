@@ -1,21 +1,20 @@
 """A video and its depth, opened, paired and checked."""
 
-import math
+import itertools
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
-import numpy as np
-
 from dibr_engine.defaults import Packing
 from dibr_engine.depth import require_same_shape
 from dibr_engine.errors import DibrError, about
-from dibr_engine.film.color_maps import NAMES, ColorMap
+from dibr_engine.film.color_maps import NAMES, ColorMap, is_blank
 from dibr_engine.film.packed import halves
 from dibr_engine.film.plausibility import require_plausible
 from dibr_engine.film.rig import StereoRig
+from dibr_engine.film.sampling import MOST_SAMPLES, fetch, spread
 from dibr_engine.film.softness import edge_width
 from dibr_engine.film.source import Traits
 from dibr_engine.film.timing import in_time_with
@@ -25,7 +24,8 @@ from dibr_engine.io.gray import NOT_GRAY
 from dibr_engine.io.reading import Frames, Reader, open_clip
 from dibr_engine.view import Gray, Picture
 
-_FEWEST_SAMPLES, MOST_SAMPLES, _FRAMES_PER_SAMPLE = 3, 6, 100
+_FEWEST_SAMPLES, _FRAMES_PER_SAMPLE = 3, 100
+_SECOND_LOOK = 24  # Frames, when the samples are blank.
 _CODEC_NOISE = 3 / 255  # Of the peak.
 _LOSSY_BITS = 10  # Deeper video is lossless, and may use only a few of its codes.
 
@@ -62,13 +62,13 @@ class Film:
     ) -> "Film":
         """Whatever would spoil the conversion is refused here, before any of it is rendered."""
         color, stored = (
-            (open_clip(video), open_clip(depth)) if isinstance(depth, Path) else halves(open_clip(video), depth)
+            (open_clip(video), open_clip(depth)) if isinstance(depth, Path) else halves(open_clip(video), depth, frames)
         )
         paired = in_time_with(color, stored, frames)
         by_time, wanted = paired is not stored, Reader([color, paired], frames, rate).frames
         numbers = spread(wanted, min(max(len(wanted) // _FRAMES_PER_SAMPLE, _FEWEST_SAMPLES), MOST_SAMPLES))
-        pictures, depths = [each.color() for each in _fetch(color, numbers)], _fetch(paired, numbers)
-        if color_map := _color_map(depths):
+        pictures, depths = [each.color() for each in fetch(color, numbers)], fetch(paired, numbers)
+        if color_map := _color_map(paired, wanted, depths):
             paired, depths = Altered(paired, color_map.inverted), list(map(color_map.inverted, depths))
         samples = list(map(Sample, numbers, pictures, map(_gray, depths)))
         if not kind_is_named and _holds_distances(stored.path) and not rig.disparity_scale:
@@ -91,31 +91,26 @@ class Film:
     def sampled(self, count: int) -> Sequence[Sample]:
         if len(numbers := spread(self.reader.frames, count)) == len(self.samples):
             return self.samples
-        pictures, depths = (_fetch(clip, numbers) for clip in self.reader.inputs)
+        pictures, depths = (fetch(clip, numbers) for clip in self.reader.inputs)
         return [Sample(n, a.color(), b.gray()) for n, a, b in zip(numbers, pictures, depths, strict=False)]
-
-
-def spread(frames: range, count: int) -> list[int]:
-    """The middle frames of equal stretches, which spares the titles at both ends."""
-    return sorted({frames[math.floor(each)] for each in (np.arange(count) + 0.5) * len(frames) / count})
-
-
-def _fetch(clip: Clip, numbers: Sequence[int]) -> list[Stored]:
-    with closing(clip.read(numbers)) as frames:
-        if not (found := list(frames)):
-            raise DibrError(f"{clip.path}: frame {numbers[0]} cannot be decoded")
-        return found
 
 
 def _noise(depth: Gray) -> float:
     return _CODEC_NOISE * (1 << depth.bits) if depth.bits and depth.bits <= _LOSSY_BITS else 0
 
 
-def _color_map(depths: Sequence[Stored]) -> ColorMap | None:
+def _color_map(clip: Clip, frames: range, samples: Sequence[Stored]) -> ColorMap | None:
+    """If the samples are blank, other frames decide: a few from across the film, or else the first that can."""
     try:
-        return ColorMap.of([each.color() for each in depths])
+        pictures = [each.color() for each in samples]
     except DibrError:  # Floats have no colour, and reading them as depth says what else is wrong.
         return None
+    for numbers in spread(frames, _SECOND_LOOK), frames:
+        if all(each.space.bits <= _LOSSY_BITS and is_blank(each) for each in pictures):
+            with closing(clip.read(numbers)) as stored:
+                telling = itertools.filterfalse(is_blank, (each.color() for each in stored))
+                pictures = list(itertools.islice(telling, MOST_SAMPLES))
+    return ColorMap.of(pictures)
 
 
 def _gray(stored: Stored) -> Gray:

@@ -13,8 +13,9 @@ from dibr_engine.color import ColorSpace
 from dibr_engine.errors import DibrError, about
 from dibr_engine.false_color import depth_colors
 from dibr_engine.filling import Chain
-from dibr_engine.film.film import MOST_SAMPLES, Film, Sample
+from dibr_engine.film.film import Film, Sample
 from dibr_engine.film.rig import MAX_STRENGTH
+from dibr_engine.film.sampling import MOST_SAMPLES
 from dibr_engine.io.names import PICTURE_ENDINGS, Pattern
 from dibr_engine.io.staging import Staging
 from dibr_engine.io.writing import PictureWriter

@@ -183,3 +183,30 @@ def test_real_renderers_files(data, tmp_path):
     (truth,) = (channel.pixels for channel in OpenEXR.File(str(exr)).channels().values())
     job = stereo(write_pictures(tmp_path / "c", [texture(*truth.shape)]), exr, disparity_scale=1e6, keep="left")
     assert np.array_equal(next(job).eyes["left"].inverse_depth, truth)
+
+
+@pytest.mark.parametrize("white", [1, COUNT])
+def test_a_white_frame_is_no_gutter(tmp_path, white):
+    frames = [np.hstack([rgb, np.dstack([depth] * 3)]) for rgb, depth in zip(BOXES, DEPTHS, strict=True)]
+    frames[:white] = [np.full_like(frames[0], 255)] * white
+    assert stereo(write_video(tmp_path / "both.mkv", frames), packed="sbs").film.size == (100, 40)
+
+
+def test_a_map_is_found_although_the_samples_are_flat_and_far(tmp_path):
+    depths = np.zeros((60, 40, 100), np.uint8)
+    depths[2] = DEPTHS[0]
+    depth = write_video(tmp_path / "d.mkv", [painted(each, "inferno") for each in depths])
+    results = list(stereo(write_video(tmp_path / "c.mkv", BOXES[:1] * 60), depth, keep="left"))
+    assert results[2].eyes["left"].inverse_depth[20, 50] == pytest.approx(220, abs=2)
+
+
+@pytest.mark.parametrize("name", ["inferno", "viridis", "turbo", "plasma"])
+@pytest.mark.parametrize("window", [np.s_[40:80, 80:124], np.s_[20:100]], ids=["small subject", "bars"])
+def test_a_map_is_found_beside_black(tmp_path, name, window):
+    picture, video = np.zeros((120, 200, 3), np.uint8), write_video(tmp_path / "c.mkv", [texture(120, 200)])
+    picture[window] = painted(np.arange(120, 240, dtype=np.uint8)[:, None].repeat(200, axis=1), name)[window]
+    depth = write_video(tmp_path / "d.mkv", [picture])
+    assert f"{name}, from 0 to" in inspect(video, depth, depth_kind="inverse")["Depth values"]
+    picture[window] = texture(120, 200)[window]
+    with pytest.raises(DibrError, match="none of the maps"):
+        stereo(video, write_video(depth, [picture]))
