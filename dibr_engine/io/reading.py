@@ -66,7 +66,7 @@ class Reader:
         self._rate = None if lead.playback and lead.playback.rate == rate and lead.tracks else rate
         self.frames = select(lead, frames)
         for clip in inputs[1:]:
-            _require_in_step(lead, clip)
+            _require_in_step(lead, clip, chosen=frames is not None)
             if (count := clip.count(self.frames.stop)) < self.frames.stop:
                 raise _too_short(clip, count, lead)
         self.playback = lead.playback or Playback(Fraction(PICTURE_RATE), Fraction(1, PICTURE_RATE))
@@ -89,7 +89,7 @@ class Reader:
     def read(self, truths: Sequence[Clip | None]) -> Iterator[Instant]:
         """The frames, each with those of `truths`, which may end earlier."""
         for truth in filter(None, truths):
-            _require_in_step(self.inputs[0], truth)
+            _require_in_step(self.inputs[0], truth, chosen=self._wanted is not None)
             truth.count(self.frames.stop)
         with ExitStack() as stack:
             lead, *others = (stack.enter_context(closing(clip.read(self.frames))) for clip in self.inputs)
@@ -123,21 +123,24 @@ def select(clip: Clip, frames: Frames) -> range:
     return selected
 
 
-def _require_in_step(lead: Clip, clip: Clip) -> None:
+def _require_in_step(lead: Clip, clip: Clip, *, chosen: bool) -> None:
     """Clips of equal length belong together, whatever their tools called the rate or the first frame."""
+    advice = ""
     if lead.playback and clip.playback and abs(clip.playback.rate / lead.playback.rate - 1) > SAME_RATE:
         ours, theirs = (f"{float(playback.rate):g} a second" for playback in (clip.playback, lead.playback))
     elif len({lead.first_number, clip.first_number} - {None}) == 2:
         ours, theirs = (f"starting at number {each.first_number}" for each in (clip, lead))
     elif lead.path.is_dir() or clip.path.is_dir() or (clip.path.suffix.lower() in STACK_ENDINGS and clip.count() > 1):
-        # Nothing tells which of their frames is missing.
+        if chosen:  # Nothing tells which of their frames is missing, but whoever chooses frames vouches for those.
+            return
         ours = theirs = "in order"
+        advice = f"; if both start together at one rate, --frames 0:{min(clip.count(), lead.count())} pairs that part"
     else:
         return
     if clip.count() != lead.count():
         raise DibrError(
             f"{clip.path}: its {clip.count()} frames, {ours}, cannot be paired with the {lead.count()}, {theirs},"
-            f" of {lead.path}"
+            f" of {lead.path}{advice}"
         )
 
 

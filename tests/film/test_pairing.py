@@ -106,3 +106,14 @@ def test_a_codec_s_noise_in_flat_depth_is_no_relief(tmp_path):
     depth = write_video(tmp_path / "d.mkv", noise, "gray", "gray")
     result = next(stereo(write_pictures(tmp_path / "c", [texture(64, 96)] * 2), depth))
     assert np.array_equal(result.rgb, np.hstack([texture(64, 96)] * 2))
+
+
+@pytest.mark.parametrize("folder", [False, True])
+def test_frames_accepts_the_part_that_depth_without_times_covers(tmp_path, depth_for, folder):
+    color, depth = numbered(tmp_path / "c.mkv", 5), depth_for(3, (16, 16))
+    depth = write_pictures(tmp_path / "d", np.uint8(np.load(depth) * 255)) if folder else depth
+    with pytest.raises(DibrError, match=r"its 3 frames.*--frames 0:3 pairs that part"):
+        stereo(color, depth)
+    with pytest.raises(DibrError, match=r"has 3 frames.*--frames 0:3"):
+        stereo(color, depth, frames=slice(4))
+    assert len(list(stereo(color, depth, frames=slice(3)))) == 3
