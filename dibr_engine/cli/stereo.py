@@ -57,6 +57,8 @@ def stereo(video: str, depth: str | None, output: str | None, preview: bool, **o
     be grey, colour-mapped, or floats (.npy .npz .exr .pfm .dpt).
     """
     saving = {name: options.pop(name) for name in SAVE_OPTIONS}
+    if preview and (others := [name for name in ("holes", "depth_out", "report") if saving[name]]):
+        raise click.UsageError(f"--preview writes only a contact sheet, so it takes no --{others[0].replace('_', '-')}")
     job = dibr_engine.stereo(video, depth, **options)
     if preview:
         click.echo(f"{job.preview(output, overwrite=saving['overwrite'])}: a preview for red-cyan glasses", err=True)

@@ -14,6 +14,11 @@ DEPTH_ENDINGS = (*FLOAT_ENDINGS, ".npz", ".dpt")
 _FIELD = re.compile(r"%(?:0(\d{1,2})d|d(?![^\W\d_])|%)")
 
 
+def unnumbered(name: str) -> str:
+    """`name`, changed so that it is no pattern."""
+    return _FIELD.sub(lambda match: match[0] if match[0] == "%%" else match[0].replace("%", "_"), name)
+
+
 @dataclass(frozen=True)
 class Pattern:
     folder: Path

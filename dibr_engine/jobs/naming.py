@@ -5,9 +5,11 @@ from pathlib import Path
 
 from dibr_engine.defaults import Codec
 from dibr_engine.io.encoding import CONTAINER_ENDINGS, FORMATS
+from dibr_engine.io.names import unnumbered
 from dibr_engine.io.reading import Reader
 from dibr_engine.io.writing import STANDARD_OUTPUT
 from dibr_engine.jobs.job import Name, name_of
+from dibr_engine.jobs.outputs import VIEW
 
 PREVIEW = "_preview"
 
@@ -25,4 +27,4 @@ def output_path(output: Name | None, reader: Reader, suffix: str, codec: Codec |
     else:
         ending = next(each for each in (own if lead.playback else ".mp4", *endings) if each in endings)
     stem = lead.path.stem if lead.path.is_file() else name_of(lead.path)
-    return path / f"{stem}{suffix}{ending}"
+    return path / f"{unnumbered(stem).replace(VIEW, '(view)')}{suffix}{ending}"

@@ -116,3 +116,15 @@ def test_inspect_says_what_was_understood(tmp_path, demo):
     assert "smaller is nearer" in run_dibr("inspect", *film(tmp_path), "--depth-kind", "reversed", text=True).stdout
     assert inspect(demo)["Camera cam1"].endswith("frames: 4 of colour, 4 of depth")
     assert "--packed" in run_dibr("inspect", film(tmp_path)[0], text=True).stderr
+
+
+def test_a_video_s_own_name_is_no_pattern(tmp_path, depth_for):
+    video = write_video(tmp_path / "100%d {view}.mkv", [texture(64, 96)] * 2)
+    stereo(video, depth_for(2)).save(tmp_path / "out")
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["100_d (view)_LRF_Full_SBS.mkv"]
+
+
+@pytest.mark.parametrize("option", ["--report", "--holes", "--depth-out"])
+def test_a_preview_takes_no_other_outputs(option):
+    done = run_dibr("stereo", "film.mkv", "depth.mkv", "--preview", option, "other", text=True)
+    assert done.returncode == 2 and f"takes no {option}" in done.stderr
