@@ -12,7 +12,8 @@ import av
 from av.container import OutputContainer
 from av.stream import Disposition, Stream
 
-from dibr_engine.errors import DibrError, about
+from dibr_engine.errors import DibrError
+from dibr_engine.io.broadcast import packets_of
 from dibr_engine.io.clip import Excerpt
 from dibr_engine.io.track_kinds import Copied, Reencoded, Retyped, codec_name
 from dibr_engine.io.video import open_video, picture_stream
@@ -38,7 +39,9 @@ class Tracks:
         self._stack = ExitStack()
         self._source = self._stack.enter_context(open_video(excerpt.path))
         self._clock, self._origin = Fraction(-_SLACK), Fraction(0)
-        self._pictures, self._packets = picture_stream(self._source), self._source.demux()
+        self._pictures = picture_stream(self._source)
+        self._packets = packets_of(self._source, self._pictures)
+        self._ends: dict[int, int] = {}  # Of each track's last packet, in its own unit.
         self._tracks: dict[int, Copied] = {}
         try:
             streams = [stream for stream in self._source.streams if stream.type in ("audio", "subtitle")]
@@ -108,20 +111,38 @@ class Tracks:
         end = self._excerpt.end
         until = self._origin + time if time is not None else None if end is None else end + _SLACK
         while self._tracks and (until is None or self._clock < until):
-            with about(self._excerpt.path, av.FFmpegError):
-                packet = next(self._packets, None)
-            if packet is None:
+            if (packet := self._next()) is None:
                 break
             stamp = packet.dts if packet.pts is None else packet.pts
-            if not packet.size or stamp is None:
-                continue
-            if packet.stream_index == self._pictures.index:
+            if packet.stream_index == self._pictures.index and stamp is not None:
                 self._clock = stamp * fraction(packet.time_base)
-            elif packet.stream_index in self._tracks:
-                self._carry(packet, stamp)
+            elif packet.stream_index in self._tracks and packet.size:
+                self._take(packet, stamp)
         if time is None:
-            for track in self._tracks.values():
+            for index, track in self._tracks.items():
                 track.flush()
+                if track.lost:
+                    words = "%s: damaged or mistimed packets left out of track %d of %s: %d"
+                    _log.warning(words, self._name, index, self._excerpt.path, track.lost)
+
+    def _next(self) -> av.Packet[Any] | None:
+        try:
+            return next(self._packets, None)
+        except av.FFmpegError as error:
+            _log.warning("%s: the tracks of %s end early: %s", self._name, self._excerpt.path, error.strerror)
+            return None
+
+    def _take(self, packet: av.Packet[Any], stamp: int | None) -> None:
+        """A packet without a time follows the last. Sound that leaps ahead would shut out all that comes after it."""
+        index, tick = packet.stream_index, fraction(packet.time_base)
+        track, end = self._tracks[index], self._ends.get(index)
+        stamp, is_sound = end if stamp is None else stamp, track.stream.type == "audio"
+        if stamp is None or (is_sound and end is not None and stamp * tick > max(end * tick, self._clock) + _SLACK):
+            track.lost += 1
+            return
+        self._ends[index] = stamp + (packet.duration or 0)
+        if not (is_sound and packet.is_discard and track.would_play(stamp)):
+            self._carry(packet, stamp)
 
     def _carry(self, packet: av.Packet[Any], stamp: int) -> None:
         """Sound is cut between packets. A subtitle that lies across a cut is shortened."""

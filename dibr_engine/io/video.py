@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import logging
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
@@ -17,10 +18,12 @@ from av.video.stream import VideoStream
 from dibr_engine.camera import require_size
 from dibr_engine.defaults import PICTURE_RATE
 from dibr_engine.errors import DibrError, about
+from dibr_engine.io.broadcast import is_broadcast, packets_of
 from dibr_engine.io.clip import Playback, Stored
 from dibr_engine.io.video_frames import orientation, passed_tags, to_gray, to_picture
-from dibr_engine.io.video_index import Index, fraction, scan
+from dibr_engine.io.video_index import AVI, Index, fraction, scan
 
+_log = logging.getLogger(__name__)
 Converted = TypeVar("Converted")
 
 
@@ -51,6 +54,7 @@ class VideoClip:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._index: Index | None = None
+        self._glitched = False
         with open_video(path) as file:
             stream = picture_stream(file)
             require_size((stream.cctx.width, stream.cctx.height))
@@ -67,7 +71,7 @@ class VideoClip:
     def _scanned(self, limit: int | None) -> Index:
         if self._index is None or not (self._index.whole or (limit and limit <= len(self._index.stamps))):
             with open_video(self.path) as file:
-                self._index = scan(file, picture_stream(file), self._rate, limit)
+                self._index = scan(file, picture_stream(file), self._rate, self._first_stamp, limit)
         return self._index
 
     def count(self, limit: int | None = None) -> int:
@@ -84,18 +88,27 @@ class VideoClip:
         with open_video(self.path) as file:
             stream = picture_stream(file)
             stream.cctx.thread_type = "AUTO"
-            decoded: Iterator[tuple[int, av.VideoFrame]] = enumerate(file.decode(stream))
+            broadcast = is_broadcast(file)
+            # These two have frames whose own stamps are not to be trusted.
+            index = self._scanned(frames[-1] + 1) if frames and (broadcast or file.format.name == AVI) else None
+            stamps = index.stamps if index and index.timed else ()
+            decoded: Iterator[tuple[int, av.VideoFrame]] = enumerate(_decoded(file, stream))
+            if broadcast and stamps:
+                decoded = _numbered(stamps, _decoded(file, stream))
             number, frame = -1, None
             for wanted in frames:
                 if wanted > number + 1 and (landed := self._seek(file, stream, number, wanted, frames[-1])):
                     decoded = landed
                 while number < wanted:
-                    number, frame = next(decoded, (wanted, None))
+                    number, frame = next(decoded, (wanted, frame if broadcast and wanted < len(stamps) else None))
                 if frame is None:
                     return
-                if frame.is_corrupt:
+                if frame.is_corrupt and not broadcast:
                     raise DibrError(f"frame {number} is damaged")
-                stamp = frame.best_effort_timestamp
+                if broadcast and (frame.is_corrupt or number > wanted) and not self._glitched:
+                    self._glitched = True
+                    _log.warning("%s: frame %d is damaged; such frames are patched from others", self.path, wanted)
+                stamp = stamps[wanted] if wanted < len(stamps) else frame.best_effort_timestamp
                 time = number / self._rate if stamp is None else stamp * self._tick
                 yield Stored(time, partial(self._convert, to_picture, frame), partial(self._convert, to_gray, frame))
 
@@ -104,7 +117,7 @@ class VideoClip:
     ) -> Iterator[tuple[int, av.VideoFrame]] | None:
         """The numbered frames from the keyframe before `wanted`, or None if going on from `number` is as near."""
         index = self._scanned(last + 1)
-        # A file that was cut may start with packets that give no frame, and then they are no guide to the numbers.
+        # If the first packet gives no frame, the packets are no guide to the numbers.
         if not index.seekable or index.stamps[0] != self._first_stamp or wanted >= len(index.stamps):
             return None
         keys = index.keyframes[: bisect.bisect_right(index.keyframes, index.stamps[wanted])]
@@ -115,8 +128,7 @@ class VideoClip:
             frames = file.decode(stream)
             first = next(frames, None)
             if first and first.pts is not None and first.pts <= index.stamps[wanted]:
-                rest = itertools.chain([first], frames)
-                return ((bisect.bisect_left(index.stamps, each.pts or 0), each) for each in rest)
+                return _numbered(index.stamps, itertools.chain([first], frames))
         raise DibrError(f"frame {wanted} cannot be found")
 
     def _convert(self, convert: Callable[[av.VideoFrame], Converted], frame: av.VideoFrame) -> Converted:
@@ -124,9 +136,24 @@ class VideoClip:
             return convert(frame)
 
 
+def _decoded(file: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
+    """A broadcast goes on after a packet that cannot be decoded."""
+    for packet in packets_of(file, stream) if is_broadcast(file) else file.demux(stream):
+        if packet.stream_index == stream.index:
+            try:
+                yield from stream.decode(packet)
+            except av.InvalidDataError:
+                if not is_broadcast(file):
+                    raise
+
+
+def _numbered(stamps: Sequence[int], frames: Iterator[av.VideoFrame]) -> Iterator[tuple[int, av.VideoFrame]]:
+    return ((bisect.bisect_left(stamps, frame.pts or 0), frame) for frame in frames)
+
+
 def _first_frame(file: InputContainer, stream: VideoStream) -> av.VideoFrame | None:
     try:
-        return next(file.decode(stream), None)
+        return next(_decoded(file, stream), None)
     except av.FFmpegError:  # Counting or reading says what is wrong.
         return None
 

@@ -14,7 +14,7 @@ from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import DibrError
 from dibr_engine.io.encoding import CONTAINER_ENDINGS, Encoding
 from dibr_engine.io.names import FLOAT_ENDINGS
-from dibr_engine.io.writing import Content
+from dibr_engine.io.writing import Content, require_writable
 from dibr_engine.jobs.job import Figures, Job, Name, Yielded, ignore_progress
 from dibr_engine.jobs.result import Result
 from dibr_engine.layout import Arrangement
@@ -68,6 +68,7 @@ class ViewJob(Job[Yielded]):
             if lead.tracks and not encoding.tracks:
                 raise DibrError(f"{lead.path}: --fps would put its tracks out of step; leave them out with --no-tracks")
         elif tracks and lead.tracks:
+            require_writable(path, "color", len(self.frames))  # A name that is refused needs no warning.
             _log.warning("%s: holds pictures only, so the sound and subtitles of %s are left out", path, lead.path)
         return encoding
 

@@ -1,5 +1,7 @@
 """Sound, subtitles and chapters."""
 
+import re
+
 import av
 import numpy as np
 import pytest
@@ -141,3 +143,63 @@ def test_a_real_film_keeps_its_surround_sound_packet_for_packet(data, tmp_path, 
     assert starts(out, "a") == pytest.approx(starts(video, "a"), abs=1e-3)
     with av.open(str(video)) as before, av.open(str(out)) as after:
         assert [bytes(each) for each in after.demux(audio=0)] == [bytes(each) for each in before.demux(audio=0)]
+
+
+def small_film(path, options, sound="sine=r=48000:d=2"):
+    ffmpeg(f"-f lavfi -i testsrc=size=96x64:d=2 -f lavfi -i {sound} -pix_fmt yuv420p {options}", path)
+    return path
+
+
+def test_sound_whose_last_frame_has_no_time_is_finished(tmp_path, depth_for):
+    stereo(small_film(tmp_path / "in.wmv", ""), depth_for(50)).save(out := tmp_path / "out.mkv")
+    assert len(sound(out)) == pytest.approx(2 * 48000, abs=6000)
+
+
+@pytest.mark.parametrize("ending", [".mkv", ".mp4"])
+@pytest.mark.parametrize("leap", [-900, 30_000])
+def test_a_mistimed_packet_of_sound_costs_only_itself(tmp_path, depth_for, caplog, ending, leap):
+    video = small_film(tmp_path / "in.mkv", "-c:a ac3 -avoid_negative_ts disabled")
+    data = bytearray(video.read_bytes())  # A block's time stands between its track, and its flags and AC-3's sync word.
+    place = [match.start() for match in re.finditer(rb"(?s)\x82..\x80\x0b\x77", data)][30] + 1
+    data[place : place + 2] = (int.from_bytes(data[place : place + 2]) + leap).to_bytes(2, signed=True)
+    video.write_bytes(data)
+    stereo(video, depth_for(50)).save(out := tmp_path / f"out{ending}")
+    assert len(starts(out, "a")) == len(starts(video, "a")) - 1 and max(starts(out, "a")) < 2.1
+    assert "packets left out of track 1" in caplog.text
+
+
+def test_sound_that_changes_its_channels_is_converted(tmp_path, depth_for):
+    parts = [small_film(tmp_path / f"{count}.m2ts", f"-c:v libx264 -c:a pcm_bluray -ac {count}") for count in (2, 6)]
+    (video := tmp_path / "in.m2ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    stereo(video, depth_for(100)).save(out := tmp_path / "out.mkv")
+    assert starts(out, "a")[-1] - starts(out, "a")[0] == pytest.approx(4, abs=0.15)
+
+
+def test_24_bit_sound_keeps_every_bit(tmp_path, depth_for):
+    video = small_film(tmp_path / "in.m2ts", "-c:v libx264 -c:a pcm_bluray -sample_fmt s32", "anoisesrc=d=2")
+    stereo(video, depth_for(50)).save(out := tmp_path / "out.mkv")
+    assert len({ffmpeg("-i", path, "-map 0:a -f s32le -") for path in (video, out)}) == 1
+
+
+def test_overlapping_cues_keep_their_times_in_mp4(tmp_path, depth_for):
+    (text := tmp_path / "cues.srt").write_text(CUES.replace("00,600", "01,000"), encoding="utf-8")
+    ffmpeg("-f lavfi -i testsrc=size=96x64:d=2 -i", text, "-c:s srt", video := tmp_path / "in.mkv")
+    stereo(video, depth_for(50)).save(out := tmp_path / "out.mp4")
+    assert " ".join(cues(out)).replace("00:00:0", "") == (
+        "1 0,200 --> 0,800 One 2 0,800 --> 1,000 One Zwölf 3 1,000 --> 1,400 Zwölf 4 1,700 --> 1,900 End"
+    )
+
+
+def test_sound_that_an_edit_list_hides_stays_out_of_mkv(tmp_path, depth_for):
+    ffmpeg("-ss 1 -i", small_film(tmp_path / "whole.mp4", ""), "-c copy", video := tmp_path / "in.mp4")
+    stereo(video, depth_for(25)).save(out := tmp_path / "out.mkv")
+    assert float(probe(out)["format"]["duration"]) == pytest.approx(1, abs=0.04)
+    assert starts(out, "a")[0] == pytest.approx(0, abs=0.022)
+    with av.open(str(out)) as file:
+        assert sum(frame.samples for frame in file.decode(audio=0)) == pytest.approx(48000, abs=1024)
+
+
+def test_a_name_that_is_refused_gets_no_warning_about_sound(tmp_path, depth_for, caplog):
+    with pytest.raises(DibrError, match="end the name in"):
+        stereo(small_film(tmp_path / "in.mkv", ""), depth_for(50)).save(tmp_path / "out.webm")
+    assert not caplog.text
