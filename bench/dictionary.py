@@ -41,7 +41,7 @@ def results_of(folder: Path, filler: str, options: argparse.Namespace) -> Iterat
         real = [name for name, files in scene.footage.items() if files.color]
         usual = [(["cam3", "cam5"], "cam4"), (["view1"], "view3"), (real[:1], real[1])]
         sources, target = next(pair for pair in usual if {*pair[0], pair[1]} <= set(real))
-        truth = scene.footage[target].color
+        truth = scene.footage[target].color.path
         frames = slice(open_clip(truth).count(options.frames))
         job = dibr.render(scene, options.sources or sources, target, filler=filler, warp=options.warp, frames=frames)
         yield from ((result, truth) for result in job)

@@ -39,7 +39,9 @@ def render(folder: Path, sources: Sequence[str], target: str, count: int) -> Ite
 
     def source(name: str, number: int) -> tuple[Array, Array, Camera]:
         files, camera = scene.footage[name], scene.cameras[name]
-        color, depth = (str(path) % number if "%" in path.name else str(path) for path in (files.color, files.depth))
+        color, depth = (
+            str(path) % number if "%" in path.name else str(path) for path in (files.color.path, files.depth.path)
+        )
         bgr, gray = cv2.imread(color), Gray.of(cv2.imread(depth, cv2.IMREAD_GRAYSCALE))
         view = files.coding(gray).view(Picture(bgr.transpose(2, 0, 1), None), gray.values, camera)
         return bgr, view.inverse_depth, camera

@@ -39,7 +39,7 @@ def timed(job: Callable[[], Job], peer: Callable[[], Iterator], words: Sequence[
 
 
 def scene_row(folder: Path, sources: list[str], target: str, out: Path) -> list[object]:
-    truth = open_clip(dibr.open_scene(folder).footage[target].color)
+    truth = open_clip(dibr.open_scene(folder).footage[target].color.path)
     count = truth.count()
 
     def job() -> Job:

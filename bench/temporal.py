@@ -68,7 +68,7 @@ def filmed_row(label: str, color: Path, depth: Path, metric: bool, tmp: Path) ->
 
 def quality(data: Path, tmp: Path) -> Iterator[list[str]]:
     rig, dolly, tum = dibr.open_scene(data / "stage-rig"), data / "stage-dolly", data / "tum-fr1-rpy"
-    truths = [(frame.color().luma, True) for frame in frames_of(rig.footage["cam4"].color)]
+    truths = [(frame.color().luma, True) for frame in frames_of(rig.footage["cam4"].color.path)]
     for sources in ("cam5", "cam3,cam5"):
         yield row(f"stage-rig, from {sources}", lambda f, s=sources: dibr.render(rig, s, "cam4", filler=f), truths)
     truths = [(frame.color().luma, True) for frame in frames_of(dolly / "right.mp4")]

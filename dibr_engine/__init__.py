@@ -8,20 +8,24 @@ if TYPE_CHECKING:
     from dibr_engine.camera import Camera
     from dibr_engine.color import ColorSpace
     from dibr_engine.compiled import helper, kernel, reduction
-    from dibr_engine.contract import Context, Filler, FillerOptions, FillerSpec, Share, hookimpl
+    from dibr_engine.contract import Context, Filler, FillerOptions, FillerSpec, hookimpl
     from dibr_engine.errors import DibrError, FillerError, about
     from dibr_engine.io.scenes import open_scene
+    from dibr_engine.jobs.calibration import check_calibration
     from dibr_engine.jobs.compare import compare
     from dibr_engine.jobs.fill import fill_frames
     from dibr_engine.jobs.inspect import inspect
+    from dibr_engine.jobs.parallax import parallax
     from dibr_engine.jobs.render import render
     from dibr_engine.jobs.repair import repair
     from dibr_engine.jobs.result import RepairResult, Result, StereoResult
     from dibr_engine.jobs.score import score
     from dibr_engine.jobs.stereo import stereo
     from dibr_engine.jobs.stills import fill, repair_depth, score_picture, stereo_pair
+    from dibr_engine.jobs.survey import draw_rig, scene_data, write_scene
+    from dibr_engine.lens import Lens
     from dibr_engine.reports.ranking import Comparison
-    from dibr_engine.threads import Workers
+    from dibr_engine.threads import Share, Workers
     from dibr_engine.view import Frame, Picture, View
     from dibr_engine.warp.behind import look_behind
     from dibr_engine.warp.sampling import cubic_weights
@@ -31,9 +35,12 @@ _MODULES = {
     "camera": ("Camera",),
     "color": ("ColorSpace",),
     "compiled": ("helper", "kernel", "reduction"),
-    "contract": ("Context", "Filler", "FillerOptions", "FillerSpec", "Share", "hookimpl"),
+    "contract": ("Context", "Filler", "FillerOptions", "FillerSpec", "hookimpl"),
     "errors": ("DibrError", "FillerError", "about"),
     "io.scenes": ("open_scene",),
+    "jobs.calibration": ("check_calibration",),
+    "jobs.parallax": ("parallax",),
+    "jobs.survey": ("draw_rig", "scene_data", "write_scene"),
     "jobs.compare": ("compare",),
     "reports.ranking": ("Comparison",),
     "jobs.fill": ("fill_frames",),
@@ -44,7 +51,8 @@ _MODULES = {
     "jobs.score": ("score",),
     "jobs.stereo": ("stereo",),
     "jobs.stills": ("fill", "repair_depth", "score_picture", "stereo_pair"),
-    "threads": ("Workers",),
+    "lens": ("Lens",),
+    "threads": ("Share", "Workers"),
     "view": ("Frame", "Picture", "View"),
     "warp.behind": ("look_behind",),
     "warp.sampling": ("cubic_weights",),
@@ -63,6 +71,7 @@ __all__ = [
     "FillerOptions",
     "FillerSpec",
     "Frame",
+    "Lens",
     "Mask",
     "Picture",
     "Planes",
@@ -74,8 +83,10 @@ __all__ = [
     "View",
     "Workers",
     "about",
+    "check_calibration",
     "compare",
     "cubic_weights",
+    "draw_rig",
     "fill",
     "fill_frames",
     "helper",
@@ -84,14 +95,17 @@ __all__ = [
     "kernel",
     "look_behind",
     "open_scene",
+    "parallax",
     "reduction",
     "render",
     "repair",
     "repair_depth",
+    "scene_data",
     "score",
     "score_picture",
     "stereo",
     "stereo_pair",
+    "write_scene",
 ]
 
 

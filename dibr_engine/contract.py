@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.fields import FieldInfo
 
 from dibr_engine.functions import ColorFunction, DepthFunction, FillFunction, unwrapped
+from dibr_engine.threads import Share, one_by_one
 from dibr_engine.view import Frame, View
 
 PROJECT = "dibr"  # Both pluggy's project name and the entry-point group.
@@ -17,12 +18,6 @@ hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
 
 Plane = Literal["color", "depth"]
-Share = Callable[[Callable[[Any], object], Sequence[Any]], None]
-
-
-def _one_by_one(function: Callable[[Any], object], items: Sequence[Any]) -> None:
-    for item in items:
-        function(item)
 
 
 class FillerOptions(BaseModel):
@@ -51,7 +46,7 @@ class Context:
     vertical: bool = False  # Whether the camera moved more up or down than sideways.
     metric: bool = False  # Whether inverse depth is truly 1 / distance. Otherwise it has an unknown offset.
     # share(function, items) calls a function on every item, in any order, on the job's idle threads.
-    share: Share = _one_by_one
+    share: Share = one_by_one
     current: Frame | None = None  # The frame that `sources` are from, with their names.
     # rest(view) returns the view as the rest of the chain fills it, which then does not run again. Call it only once.
     rest: Callable[[View], View] = lambda view: view

@@ -11,7 +11,10 @@ CONVERGENCE = 0.5
 COMFORT = 3.0  # In percent of the width: about one degree of view, from three picture heights away.
 QUILT = "8x6"  # Columns and rows of views, as a Looking Glass Portrait takes them.
 PICTURE_RATE = 25  # Frames a second, for pictures that come without a rate.
+NEAREST = 3  # Sources for each direction of a view, where a rig has many.
+STILL_FRAMES = 100  # For a camera's path around a single picture.
 
+CameraPath = Literal["sweep", "orbit"]
 Warp = Literal["full", "plain"]
 Convergence = float | Literal["auto"]
 Eye = Literal["left", "right"]

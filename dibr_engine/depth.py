@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -37,7 +38,8 @@ class DepthCoding:
     @classmethod
     def between(cls, near: float, far: float, black: float, white: float) -> "DepthCoding":
         """Inverse depth that runs from `far` at the value `black` to `near` at the value `white`."""
-        if not 0 < near < far:
+        # MPEG's sequences have ranges that are negative, and that pass through infinity.
+        if not (0 < near < far or far < near < 0 or far < 0 < near):
             raise DibrError(f"near and far must satisfy 0 < near < far, not {near:g} and {far:g}")
         scale = (1 / near - 1 / far) / (white - black)
         return cls(scale, 1 / far - black * scale)
@@ -62,7 +64,7 @@ class DepthCoding:
             )
             unknown = cv2.resize(unknown.view(np.uint8), picture.size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
         if self.world_z:
-            _along_axis(depth, _world_z_row(camera).astype(np.float32), unknown)
+            _along_axis(depth, _world_z_slopes(camera), np.float32(camera.center[2]), unknown)
         return View(picture.color, picture.space, depth, camera, np.zeros(depth.shape, bool), unknown)
 
     def decode(self, values: Array) -> tuple[Depth, Mask]:
@@ -85,9 +87,7 @@ class DepthCoding:
         values, unknown = view.inverse_depth.astype(np.float64), view.depth_holes
         with np.errstate(all="ignore"):
             if self.world_z:
-                a, b, c, center = _world_z_row(view.camera)
-                y, x = np.ogrid[: values.shape[0], : values.shape[1]]
-                values /= a * x + b * y + c + center * values
+                values /= _world_z_slopes(view.camera) + view.camera.center[2] * values
             values = np.nan_to_num(((1 / values if self.metric else values) - self.offset) / self.scale)
         blank = 0 if self.invalid is None else self.invalid
         if self.bits is None:
@@ -114,9 +114,11 @@ def require_same_shape(color: tuple[int, int], depth: tuple[int, int], stretch: 
         )
 
 
-def _world_z_row(camera: Camera) -> Array:
-    """(a, b, c, center), where the world's Z is center + (a x + b y + c) / inverse depth."""
-    return np.linalg.inv(camera.pixel_from_world)[2]
+@lru_cache(maxsize=8)
+def _world_z_slopes(camera: Camera) -> Array:
+    """For each pixel, how much the world's Z grows with its depth."""
+    pixels = np.moveaxis(np.indices(camera.size[::-1])[::-1], 0, -1)
+    return (camera.rays(pixels) @ np.linalg.inv(camera.cam_from_world[:, :3])[2]).astype(np.float32)
 
 
 @kernel
@@ -126,13 +128,12 @@ def _scale(values: Array, scale: Real, offset: Real, out: Array) -> None:
 
 
 @kernel
-def _along_axis(depth: Depth, z_row: Array, unknown: Mask) -> None:
+def _along_axis(depth: Depth, slopes: Array, center: Real, unknown: Mask) -> None:
     """Turn 1 / world Z into inverse depth, in place. A point behind the camera is unknown."""
-    a, b, c, center = z_row[0], z_row[1], z_row[2], z_row[3]
     for y in range(depth.shape[0]):
-        row, lost, rest = depth[y], unknown[y], b * np.float32(y) + c
+        row, lost, slope = depth[y], unknown[y], slopes[y]
         for x in range(row.size):
-            top, bottom = (a * np.float32(np.int32(x)) + rest) * row[x], np.float32(1) - center * row[x]
+            top, bottom = slope[x] * row[x], np.float32(1) - center * row[x]
             behind = (top * bottom < 0) | (bottom == 0)
             row[x] = np.float32(0) if behind else top / bottom
             lost[x] |= behind

@@ -15,10 +15,10 @@ import numpy as np
 
 from dibr_engine.arrays import Array, Mask
 from dibr_engine.camera import Camera
-from dibr_engine.contract import Context, Plane, Share
+from dibr_engine.contract import Context, Plane
 from dibr_engine.filling import BOTH, Chain
 from dibr_engine.shots import Shots
-from dibr_engine.threads import Workers
+from dibr_engine.threads import Share, Workers, one_by_one
 from dibr_engine.view import Frame, View
 from dibr_engine.warp import shortest_baseline, warp
 from dibr_engine.warp.finish import finish
@@ -39,6 +39,7 @@ class Target:
     sources: tuple[str, ...]
     truth: Callable[[], Any] | None = None  # Reads the real picture or depth. The pipeline never calls it.
     depth_step: float | None = None  # Only for a view that is not warped, where no parallax tells it.
+    fades: tuple[float, ...] = ()  # For each source, if some are coming or going: its share of its usual say.
     figures: Mapping[str, float] = field(default_factory=dict)  # Passed through to the report.
 
 
@@ -84,7 +85,10 @@ def assumed_depth_step(known: Array) -> float:
 def synthesize(requests: Iterable[Request], chain: Chain, workers: Workers, *, plain: bool) -> Iterator[Synthesis]:
     """Each target of each frame, in order. The pictures do not depend on the number of workers."""
     tasks = _tasks(requests, chain.lookahead)
-    warp_one, fill_one = partial(_warp, plain=plain, share=workers.share), partial(filled, chain=chain)
+    warp_one, fill_one = (
+        partial(_warp, plain=plain, share=workers.share, frugal=workers.frugal),
+        partial(filled, chain=chain),
+    )
     finish_one = partial(finished, chain=chain, plain=plain)
     if chain.stateful:
         return workers.map(finish_one, workers.map(fill_one, workers.map(warp_one, tasks), serial=True))
@@ -106,7 +110,8 @@ def in_shots(requests: Iterable[Request]) -> Iterator[Request]:
 
 def _tasks(requests: Iterable[Request], lookahead: int) -> Iterator[_Task]:
     requests = iter(requests)
-    window = deque(itertools.islice(requests, lookahead + 1))
+    window = deque(itertools.islice(requests, 1))
+    window.extend(itertools.islice(requests, int(lookahead * window[0][0].room) if window else 0))
     while window:
         frame, targets = window.popleft()
         ahead = tuple(later for later, _ in window if later.shot == frame.shot)
@@ -114,11 +119,12 @@ def _tasks(requests: Iterable[Request], lookahead: int) -> Iterator[_Task]:
         window.extend(itertools.islice(requests, 1))
 
 
-def _warp(task: _Task, plain: bool, share: Share) -> Warped:
+def _warp(task: _Task, plain: bool, share: Share, frugal: bool = False) -> Warped:
     start, frame, target = time.perf_counter(), task.frame, task.target
     sources = [frame.sources[name] for name in target.sources]
     seen = sources or [frame.sources[target.name]]
-    view, baseline = warp(seen, target.camera, plain=plain), shortest_baseline(seen, target.camera)
+    view = warp(seen, target.camera, plain=plain, fades=target.fades, share=share if frugal else one_by_one)
+    baseline = shortest_baseline(seen, target.camera)
     rng = np.random.default_rng([frame.number, zlib.crc32(target.name.encode())])
     step = target.depth_step or float(baseline.depth_step(1))
     context = Context(

@@ -4,13 +4,19 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from dibr_engine.errors import DibrError
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 MAX_WORKERS = 1024
+Share = Callable[[Callable[[Any], object], Sequence[Any]], None]
+
+
+def one_by_one(function: Callable[[Any], object], items: Sequence[Any]) -> None:
+    for item in items:
+        function(item)
 
 
 def usable_cores() -> int:
@@ -18,10 +24,13 @@ def usable_cores() -> int:
 
 
 class Workers:
-    """One pool of threads for all stages of a job. Leaving the `with` block drops the work that has not started."""
+    """One pool of threads for all stages of a job. Leaving the `with` block drops the work that has not started.
 
-    def __init__(self, count: int | None = None) -> None:
-        self.count = usable_cores() if count is None else count
+    `frugal` is for items so large that each stage should hold only one. Its threads then work by `share`.
+    """
+
+    def __init__(self, count: int | None = None, *, frugal: bool = False) -> None:
+        self.count, self.frugal = usable_cores() if count is None else count, frugal
         if not 1 <= self.count <= MAX_WORKERS:
             raise DibrError(f"workers must be from 1 to {MAX_WORKERS}, not {count}")
         self._pool = ThreadPoolExecutor(self.count, "dibr")
@@ -46,7 +55,7 @@ class Workers:
         for item in items:
             queue.append(pool.submit(function, item))
             del item
-            if len(queue) >= self.count:
+            if len(queue) >= self.count or self.frugal:
                 yield queue.popleft().result()
         while queue:
             yield queue.popleft().result()

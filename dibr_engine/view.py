@@ -12,6 +12,8 @@ from dibr_engine.camera import Camera
 from dibr_engine.color import ColorSpace
 from dibr_engine.errors import DibrError
 
+_ROOMY_PIXELS = 2 * 2048 * 1088  # Two sources of MPEG's usual size.
+
 
 @dataclass(frozen=True, eq=False)
 class Gray:
@@ -99,7 +101,7 @@ class View(Picture):
 
     def transposed(self) -> "View":
         """A copy with x and y exchanged, in the camera too, so that a method that works on rows works on columns."""
-        camera = Camera(self.camera.intrinsics[[1, 0, 2]], self.camera.cam_from_world, self.camera.size[::-1])
+        camera = replace(self.camera, intrinsics=self.camera.intrinsics[[1, 0, 2]], size=self.camera.size[::-1])
         return replace(self.map_arrays(lambda array: array.swapaxes(-1, -2).copy()), camera=camera)
 
 
@@ -115,3 +117,9 @@ class Frame:
     sources: Mapping[str, View]
     shot: int = 0
     metric: bool = False
+
+    @property
+    def room(self) -> float:
+        """The share of their usual number of frames that fillers may hold. It is under 1 for several large sources."""
+        pixels = sum(view.holes.size for view in self.sources.values())
+        return min(_ROOMY_PIXELS / pixels, 1) if len(self.sources) > 1 else 1

@@ -8,7 +8,20 @@ import dibr_fillers
 
 # A module may import from its own layer and those before it.
 LAYERS = [
-    {"anaglyph", "arrays", "camera", "color", "compiled", "defaults", "depth", "errors", "layout", "threads", "view"},
+    {
+        "anaglyph",
+        "arrays",
+        "camera",
+        "color",
+        "compiled",
+        "defaults",
+        "depth",
+        "errors",
+        "layout",
+        "lens",
+        "threads",
+        "view",
+    },
     {"contract", "false_color", "functions"},
     {"io", "quality", "registry", "scripts", "shots", "warp"},
     {"filling", "film", "pipeline", "reports", "sensor"},

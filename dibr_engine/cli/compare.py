@@ -104,6 +104,7 @@ def _given(mode: str, options: dict[str, Any]) -> dict[str, Any]:
     given = {
         name: value for name, value in options.items() if context.get_parameter_source(name) != ParameterSource.DEFAULT
     }
+    suited -= {"depth_kind", "invalid"} if mode == "render" else set()  # They are for its photos.
     for parameter in compare.params:
         if parameter.name in given.keys() - suited:
             raise click.UsageError(

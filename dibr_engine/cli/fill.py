@@ -4,19 +4,20 @@ import click
 
 import dibr_engine
 from dibr_engine import defaults
-from dibr_engine.cli.options import depth_options, filler_option, output_option, run_options, video_options
+from dibr_engine.cli.options import depth_options, filler_option, output_option, run_options, video_options, yuv_option
 from dibr_engine.cli.saving import save
 
 
 @click.command()
 @click.argument("color")
 @click.argument("holes")
-@output_option
+@output_option(required=True)
 @video_options
 @filler_option(defaults.FILLER)
 @click.option("--depth", metavar="PATH", help="The warped view's depth, which tells foreground from background.")
 @depth_options("inverse")
 @click.option("--truth", metavar="PATH", help="The real view, to score against.")
+@yuv_option
 @run_options
 def fill(**options: Any) -> None:
     """Fill the holes of frames that another renderer made.

@@ -41,6 +41,17 @@ def filler_option(default: str) -> Decorator:
     )
 
 
+def output_option(*, required: bool) -> Decorator:
+    return click.option(
+        "-o",
+        "--output",
+        required=required,
+        metavar="PATH",
+        help="A video (.mp4 .mkv .mov .y4m .yuv), a picture, a pattern such as out/%03d.png, or - for Y4M on standard"
+        " output. {view} stands for the view's name.",
+    )
+
+
 def depth_options(default: str | None) -> Decorator:
     meanings = "inverse: bright is near. metric: distance, 0 unknown. reversed: dark is near."
     guess = "  [default: inverse, unless it plainly looks otherwise]" * (not default)
@@ -60,13 +71,10 @@ frames_option = click.option(
     "--frames", metavar="A:B", callback=_frames, help="From frame A up to, but not including, B."
 )
 workers_option = click.option("--workers", type=int, metavar="N", help="Threads to work on.  [default: one per core]")
-output_option = click.option(
-    "-o",
-    "--output",
-    required=True,
-    metavar="PATH",
-    help="A video (.mp4 .mkv .mov .y4m .yuv), a picture, a pattern such as out/%03d.png, or - for Y4M on standard"
-    " output. {view} stands for the view's name.",
+yuv_option = click.option(
+    "--yuv",
+    metavar="WxH,FORMAT,DEPTH_FORMAT",
+    help="For raw .yuv files whose names do not say, such as 1024x768,yuv420p10le,gray16le, or a part of that.",
 )
 video_options = _together(
     click.option("--codec", type=choice(defaults.Codec), help="ffv1 is lossless.  [default: h264; hevc above 8 bits]"),

@@ -4,13 +4,13 @@ import click
 
 import dibr_engine
 from dibr_engine import defaults
-from dibr_engine.cli.options import choice, filler_option, run_options
+from dibr_engine.cli.options import choice, filler_option, run_options, yuv_option
 from dibr_engine.cli.saving import save
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("color")
-@click.argument("depth")
+@click.argument("color", metavar="COLOR|SCENE")
+@click.argument("depth", required=False)
 @click.option(
     "-o",
     "--output",
@@ -38,11 +38,13 @@ from dibr_engine.cli.saving import save
 @click.option("--holes", metavar="PATH", help="Also write masks of the invented pixels (255), named like -o.")
 @click.option("--preview", metavar="PATH", help="Also write the depth in colours, as pictures or a video.")
 @click.option("--uncertainty", metavar="PATH", help="Also write foe's uncertainty, to .npy, .pfm, .exr or .tif.")
+@yuv_option
 @run_options
-def repair(color: str, depth: str, **options: Any) -> None:
+def repair(color: str, depth: str | None, **options: Any) -> None:
     """Fill the holes of sensor depth, and enlarge it to its colour.
 
-    COLOR and DEPTH are each a video, a picture, a folder of pictures or a pattern such as frames/%03d.png.
+    COLOR and DEPTH are each a video, a picture, a folder of pictures or a pattern such as frames/%03d.png. A TUM
+    folder, or a scene.toml of one camera, stands for both.
     """
     saving = {name: options.pop(name) for name in ("output", "holes", "preview", "uncertainty", "report", "overwrite")}
     save(dibr_engine.repair(color, depth, **options), **saving)

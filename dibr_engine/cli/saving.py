@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _MOST_LINES = 2  # Of views that share a picture. A quilt has dozens.
 _HEADLINES = {
     "psnr_y": "Y-PSNR",
+    "ws_psnr": "WS-PSNR",
     "ssim": "SSIM",
     "iv_psnr": "IV-PSNR",
     "depth_rmse": "RMSE",
@@ -50,15 +51,27 @@ def progress_bar(total: int) -> Iterator[Callable[[float], None]]:
         yield advance
 
 
-def save(job: "ViewJob[Any] | Repair", output: str, **options: Any) -> None:
+def save(job: "ViewJob[Any] | Repair", output: str | None, **options: Any) -> None:
     if output == "-" and sys.stdout.isatty():
         raise click.UsageError("-o - writes video to standard output; send that to a file or a player")
+    written = _written(job, output, options.get("codec"))
     with progress_bar(len(job.frames)) as advance:
-        views = job.save(output, progress=advance, command=command_line(), **options)
+        options["output"] = output
+        views = job.save(progress=advance, command=command_line(), **options)
     frames = max(int(figures["frames"] or 0) for figures in views.values())
-    click.echo(f"{'standard output' if output == '-' else output}: {frames} frame{'s' * (frames != 1)}", err=True)
+    click.echo(f"{'standard output' if output == '-' else written}: {frames} frame{'s' * (frames != 1)}", err=True)
     for name, figures in views.items() if len(views) <= _MOST_LINES or not job.arrangement else ():
         click.echo(f"  {name}: {_describe(figures)}", err=True)
+
+
+def _written(job: "ViewJob[Any] | Repair", output: str | None, codec: Any) -> str:
+    from dibr_engine.jobs.outputs import paths_in
+    from dibr_engine.jobs.views import ViewJob
+
+    if not isinstance(job, ViewJob):
+        return str(output)
+    names = job.default_outputs(codec).values() if output is None else [job.output_path(output, codec)]
+    return ", ".join(str(path) for name in names for path in paths_in(name))
 
 
 def _describe(figures: Metrics) -> str:

@@ -4,7 +4,7 @@ import click
 
 import dibr_engine
 from dibr_engine import defaults
-from dibr_engine.cli.options import choice, frames_option, overwrite_option, report_option, workers_option
+from dibr_engine.cli.options import choice, frames_option, overwrite_option, report_option, workers_option, yuv_option
 from dibr_engine.cli.saving import command_line, progress_bar
 from dibr_engine.quality.figures import FIGURES
 from dibr_engine.reports.tables import Table
@@ -16,6 +16,8 @@ from dibr_engine.reports.tables import Table
 @click.option("--mask", metavar="HOLES", help="Masks, white in the holes, for the figures inside them.")
 @click.option("--depth-kind", type=choice(defaults.DepthKind), help="The files are depth of this kind, not colour.")
 @click.option("--invalid", type=float, metavar="V", help="The depth value that means unknown.  [default: 0]")
+@click.option("--equirectangular", is_flag=True, help="They are panoramas from pole to pole, so add WS-PSNR.")
+@yuv_option
 @report_option
 @overwrite_option
 @frames_option

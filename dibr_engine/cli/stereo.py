@@ -4,7 +4,7 @@ import click
 
 import dibr_engine
 from dibr_engine import defaults
-from dibr_engine.cli.options import SAVE_OPTIONS, choice, depth_options, job_options
+from dibr_engine.cli.options import SAVE_OPTIONS, choice, depth_options, job_options, yuv_option
 from dibr_engine.cli.saving import save
 
 
@@ -50,6 +50,7 @@ def _convergence(_context: click.Context, _parameter: click.Parameter, text: str
 @click.option("--truth", metavar="PATH", help="The real right eye (the left with --keep right), to score against.")
 @click.option("--comfort", default=defaults.COMFORT, help="Reports flag a wider range of disparity than this.")
 @job_options
+@yuv_option
 def stereo(video: str, depth: str | None, output: str | None, preview: bool, **options: Any) -> None:
     """Turn a video and its depth into stereo, with its sound, subtitles and chapters.
 
@@ -63,4 +64,4 @@ def stereo(video: str, depth: str | None, output: str | None, preview: bool, **o
     if preview:
         click.echo(f"{job.preview(output, overwrite=saving['overwrite'])}: a preview for red-cyan glasses", err=True)
     else:
-        save(job, str(job.output_path(output, saving["codec"])), **saving)
+        save(job, output, **saving)

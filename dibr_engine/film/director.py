@@ -19,9 +19,9 @@ class _Eye(Target):
 
 
 class Director:
-    """It is given the frames in order. `eyes` has each view's place: 0 for the left eye, and 1 for the right one."""
+    """It is given the frames in order. `eyes` gives each view's place in one, as `StereoRig.camera` takes it."""
 
-    def __init__(self, rig: StereoRig, eyes: Mapping[str, float], comfort: float) -> None:
+    def __init__(self, rig: StereoRig, eyes: Callable[[int], Mapping[str, complex]], comfort: float) -> None:
         self._rig, self._eyes, self._comfort = rig, eyes, comfort
         self._shots, self._shot, self._look = Shots(), -1, (-1, Bars())
         self._extent, self._time = DepthRange(), Fraction(0)
@@ -38,7 +38,7 @@ class Director:
             self._time = time
             source.confine(extent)
         figures, targets = self._figures(width, extent, source.own), []
-        for eye, place in self._eyes.items():
+        for eye, place in self._eyes(number).items():
             camera, whole = (rig.camera(place, width, each.size, extent) for each in (source.view, source.picture))
             surround = Surround(source.picture, source.bars, rig.screen(extent), whole) if source.bars else None
             targets.append(_Eye(eye, camera, (SOURCE,), truths.get(eye), figures=figures, surround=surround))

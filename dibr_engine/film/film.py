@@ -21,6 +21,7 @@ from dibr_engine.film.timing import in_time_with
 from dibr_engine.io.altered import Altered
 from dibr_engine.io.clip import Clip, Stored, stretch
 from dibr_engine.io.gray import NOT_GRAY
+from dibr_engine.io.raw_format import given
 from dibr_engine.io.reading import Frames, Reader, open_clip
 from dibr_engine.view import Gray, Picture
 
@@ -59,10 +60,13 @@ class Film:
         rate: Fraction | None,
         *,
         kind_is_named: bool,
+        yuv: str | None = None,
     ) -> "Film":
         """Whatever would spoil the conversion is refused here, before any of it is rendered."""
+        raw, raw_depth = given(yuv)
+        whole = open_clip(video, raw)
         color, stored = (
-            (open_clip(video), open_clip(depth)) if isinstance(depth, Path) else halves(open_clip(video), depth, frames)
+            (whole, open_clip(depth, raw_depth)) if isinstance(depth, Path) else halves(whole, depth, frames)
         )
         paired = in_time_with(color, stored, frames)
         by_time, wanted = paired is not stored, Reader([color, paired], frames, rate).frames

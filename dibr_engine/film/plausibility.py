@@ -38,7 +38,8 @@ def require_plausible(pairs: Sequence[tuple[Picture, Gray]], rig: StereoRig, noi
     edges = [(_edges(luma), _edges(depth)) for luma, depth in thumbnails]
     fits = {name: np.mean([_correlation(a, turn(b)) for a, b in edges]) for name, turn in _TURNS.items()}
     best = max(fits, key=fits.__getitem__)
-    if fits[best] > max(_FIT, _BETTER * np.mean([_correlation(*pair) for pair in edges])):
+    detailed = min(pairs[0][0].size) >= min(_SIZE)  # A smaller picture has so few edges that they may fit by chance.
+    if detailed and fits[best] > max(_FIT, _BETTER * np.mean([_correlation(*pair) for pair in edges])):
         raise DibrError(
             f"its edges fit the video's only when it is {best}; estimate it from the upright video, or if it is right"
             " as it is, say so with --depth-kind inverse"

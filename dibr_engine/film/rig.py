@@ -62,8 +62,11 @@ class StereoRig:
             return 1 / self.disparity_scale
         return self.strength / 100 * width / extent.span if extent.span else 0
 
-    def camera(self, place: float, width: int, size: tuple[int, int], extent: DepthRange) -> Camera:
-        """Of `size`, for a picture whose whole width is `width`. The left eye's `place` is 0, and the right one's 1."""
+    def camera(self, place: complex, width: int, size: tuple[int, int], extent: DepthRange) -> Camera:
+        """Of `size`, for a picture whose whole width is `width`.
+
+        The left eye's `place` is 0, and the right one's 1. An imaginary part leads down.
+        """
         x = (self.left_eye + place) * self.pixels_per_depth(width, extent)
         return Camera.frontal(size, x=x, shift=x * self.screen(extent))
 

@@ -46,7 +46,8 @@ class Source:
     def of(cls, picture: Picture, stored: Gray, traits: Traits, rig: StereoRig, bars: Bars, *, plain: bool) -> "Source":
         require_same_shape(picture.size, stored.size, traits.stretch)
         coding, literal = rig.coding(stored), bool(rig.disparity_scale)  # True disparity is taken at its word.
-        depth, unknown = coding.decode(stored.values if plain or literal else _shrunk(stored.values, traits.edge_width))
+        as_it_is = plain or literal or not rig.strength
+        depth, unknown = coding.decode(stored.values if as_it_is else _shrunk(stored.values, traits.edge_width))
         if unknown.all():  # Nothing to go by: both eyes get the picture as it is.
             depth[:] = unknown[:] = 0
         depth = completed(depth, unknown)

@@ -28,3 +28,14 @@ class Altered:
     def read(self, frames: Sequence[int]) -> Generator[Stored]:
         with closing(self._clip.read(frames)) as stored:
             yield from map(self._change, stored)
+
+
+class Later(Altered):
+    """In place of each frame, the one that comes `offset` after it."""
+
+    def __init__(self, clip: Clip, offset: int) -> None:
+        super().__init__(clip)
+        self._offset = offset
+
+    def read(self, frames: Sequence[int]) -> Generator[Stored]:
+        return self._clip.read([number + self._offset for number in frames] if self._offset else frames)

@@ -6,6 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Protocol
 
+from dibr_engine.errors import DibrError
 from dibr_engine.view import Gray, Picture
 
 
@@ -64,3 +65,11 @@ def stretch(color: Clip, depth: Clip) -> float:
     """How much wider the colour's pixels are shown than the depth's."""
     ours, theirs = (clip.playback.pixel_aspect if clip.playback else 1 for clip in (color, depth))
     return float(ours / theirs)
+
+
+def sized_color(clip: Clip, stored: Stored, size: tuple[int, int]) -> Picture:
+    """The colour of a stored frame, which must have the size that the job was planned for."""
+    picture = stored.color()
+    if picture.size != size:
+        raise DibrError("{}: has a picture of {}x{} where {}x{} is expected".format(clip.path, *picture.size, *size))
+    return picture

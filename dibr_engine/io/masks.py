@@ -14,6 +14,8 @@ from dibr_engine.io.altered import Altered
 from dibr_engine.io.clip import Clip, Stored
 from dibr_engine.io.names import DEPTH_ENDINGS
 from dibr_engine.io.pictures import PictureClip, decode_picture
+from dibr_engine.io.raw_format import UNKNOWN, RawFormat
+from dibr_engine.io.raw_video import RawClip
 from dibr_engine.io.reading import open_clip
 from dibr_engine.view import Gray
 
@@ -25,12 +27,12 @@ _STRAYS = 0.02  # The share of pixels in which the outlines in colour and alpha 
 _ADVICE = "save a mask that is white in the holes and black elsewhere"
 
 
-def open_mask(path: Path) -> Clip:
+def open_mask(path: Path, raw: RawFormat = UNKNOWN) -> Clip:
     """A clip for `read_mask`. Its grey frames are bright in the holes, also where colour or alpha marks them."""
-    clip = open_clip(path)
+    clip = open_clip(path, raw)
     if isinstance(clip, PictureClip):
         return _MaskPictures(path)
-    if not clip.playback:  # A stack of arrays.
+    if not clip.playback:  # A stack of arrays, or raw YUV.
         return clip
     return Altered(clip, lambda stored: replace(stored, gray=partial(_video_levels, path, stored)))
 
@@ -44,7 +46,7 @@ def read_mask(clip: Clip, stored: Stored, size: tuple[int, int]) -> Mask:
     if gray.size != size:
         raise DibrError("{}: has a mask of {}x{} for a picture of {}x{}".format(clip.path, *gray.size, *size))
     white = float(np.nan_to_num(gray.values).max())
-    if clip.playback and gray.bits and white > 1:
+    if (clip.playback or isinstance(clip, RawClip)) and gray.bits and white > 1:
         white = 1 << gray.bits
     return gray.values > white / 2
 

@@ -54,16 +54,19 @@ def read_gray(path: Path) -> Gray:
 
 
 class PictureClip:
-    """One picture, the pictures that fit a pattern, or those in a folder in natural order."""
+    """One picture, the pictures that fit a pattern, or those in a folder in natural order.
+
+    Or else those of `names`, beside the file that listed them.
+    """
 
     playback: Playback | None = None
     tracks: Sequence[str] = ()
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, names: Sequence[str] = ()) -> None:
         self.path = path
         self.first_number: int | None = None
         self._gap: Path | None = None
-        self._names: Sequence[str] = [path.name]
+        self._names: Sequence[str] = names or [path.name]
         self._folder = path if path.is_dir() else path.parent
         if path.is_dir():
             with about(path):

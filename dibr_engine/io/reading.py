@@ -12,6 +12,8 @@ from dibr_engine.errors import DibrError
 from dibr_engine.io.clip import Clip, Excerpt, Playback, Stored
 from dibr_engine.io.names import DEPTH_ENDINGS, PICTURE_ENDINGS, STACK_ENDINGS, Pattern
 from dibr_engine.io.pictures import PictureClip
+from dibr_engine.io.raw_format import UNKNOWN, RawFormat
+from dibr_engine.io.raw_video import RawClip
 from dibr_engine.io.stacks import StackClip
 
 Frames = slice | range | None
@@ -19,10 +21,15 @@ SAME_RATE = 0.002  # 30 and 30000/1001 are two tools' names for one rate.
 _RATE_LIMITS = (0.001, 1000)
 
 
-def open_clip(path: Path) -> Clip:
-    """A video, a picture, a folder of pictures or a pattern such as ``frames/%03d.png``."""
+def open_clip(path: Path, raw: RawFormat = UNKNOWN, size: tuple[int, int] | None = None) -> Clip:
+    """A video, a picture, a folder of pictures or a pattern such as ``frames/%03d.png``.
+
+    For raw YUV, `raw` counts for more than the file's name, and `size` for less.
+    """
     if not path.exists() and not Pattern.parse(path):
         raise DibrError(f"{path}: no such file")
+    if path.is_file() and path.suffix.lower() == ".yuv":
+        return RawClip(path, raw, RawFormat(size))
     if path.is_file() and path.suffix.lower() in STACK_ENDINGS:
         return StackClip(path)
     if path.is_dir() or path.suffix.lower() in PICTURE_ENDINGS + DEPTH_ENDINGS:

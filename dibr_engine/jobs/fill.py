@@ -15,10 +15,11 @@ from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import about
 from dibr_engine.filling import FillerLike
 from dibr_engine.film.rig import StereoRig
-from dibr_engine.io.clip import stretch
+from dibr_engine.io.clip import Clip, sized_color, stretch
 from dibr_engine.io.masks import open_mask, read_mask
+from dibr_engine.io.raw_format import given
 from dibr_engine.io.reading import Frames, Instant, Reader, first_frame, frame_rate, open_clip
-from dibr_engine.jobs.job import Name, name_of, sized_color
+from dibr_engine.jobs.job import Name, name_of
 from dibr_engine.jobs.result import Result
 from dibr_engine.jobs.views import ViewJob
 from dibr_engine.pipeline import Request, Target, assumed_depth_step, in_shots
@@ -37,6 +38,7 @@ def fill_frames(
     depth_kind: DepthKind = "inverse",
     invalid: float | None = None,
     truth: Name | None = None,
+    yuv: str | None = None,
     filler: FillerLike = FILLER,
     frames: Frames = None,
     fps: float | str | Fraction | None = None,
@@ -46,14 +48,17 @@ def fill_frames(
 
     `color`, `holes`, `depth` and `truth` are each a video, a picture, a folder of pictures or a pattern. Holes are
     white. `depth` is that of the warped view, and is not read inside the holes; `stereo_pair` describes its settings.
+    `yuv` gives raw files their format, as in `open_scene`.
 
     >>> fill_frames("warped/%03d.png", "masks/%03d.png", filler="hhf").save("filled/%03d.png")  # doctest: +SKIP
     """
-    clips = [open_clip(Path(color)), open_mask(Path(holes)), *([] if depth is None else [open_clip(Path(depth))])]
+    raw, raw_depth = given(yuv)
+    clips = [open_clip(Path(color), raw), open_mask(Path(holes), raw_depth)]
+    clips += [] if depth is None else [open_clip(Path(depth), raw_depth)]
     reader = Reader(clips, frames, None if fps is None else frame_rate(fps))
     reader.require_all_used(clips[1])
     rig = StereoRig(depth_kind=depth_kind, invalid=invalid)
-    return Fill(reader, None if truth is None else Path(truth), rig, filler, workers)
+    return Fill(reader, None if truth is None else open_clip(Path(truth), raw), rig, filler, workers)
 
 
 def fill_request(
@@ -70,18 +75,18 @@ class Fill(ViewJob[Result]):
     """Of the `rig`, it uses only what depth values mean."""
 
     def __init__(
-        self, reader: Reader, truth: Path | None, rig: StereoRig, filler: FillerLike, workers: int | None
+        self, reader: Reader, truth: Clip | None, rig: StereoRig, filler: FillerLike, workers: int | None
     ) -> None:
         super().__init__(filler, "plain", workers)
         self.reader, self.targets, self._rig = reader, [NAME], rig
-        self._truth, self._size = open_clip(truth) if truth else None, first_frame(reader.inputs[0]).color().size
-        paths = [clip.path for clip in reader.inputs]
-        self.inputs = [*paths, *filter(None, [truth])]
+        self._truth, self._size = truth, first_frame(reader.inputs[0]).color().size
+        paths, real = [clip.path for clip in reader.inputs], truth.path if truth else None
+        self.inputs = [*paths, *filter(None, [real])]
         self._settings = {
             "command": "fill",
             "name": name_of(paths[0]),
             **dict(zip(("color", "holes", "depth"), paths, strict=False)),
-            "truth": truth,
+            "truth": real,
             "depth_kind": rig.depth_kind,
             "invalid": rig.invalid,
         }

@@ -1,5 +1,6 @@
 """What was understood of an input, in words."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,26 +9,36 @@ import numpy as np
 from dibr_engine.film.bars import Bars
 from dibr_engine.film.film import Film
 from dibr_engine.io.clip import Clip
-from dibr_engine.io.reading import open_clip
 from dibr_engine.io.scenes import open_scene
+from dibr_engine.io.scenes.formats import ENDINGS
+from dibr_engine.io.scenes.scene import Scene
 from dibr_engine.jobs.job import Name
 from dibr_engine.jobs.stereo import stereo
+from dibr_engine.jobs.survey import scene_lines
 from dibr_engine.view import Picture
 
 _KINDS = {"inverse": "larger is nearer", "reversed": "smaller is nearer", "metric": "distance, with 0 for unknown"}
 _TRANSFERS = {16: "HDR (PQ)", 18: "HDR (HLG)"}  # By H.273's codes.
 
 
-def inspect(source: Name, depth: Name | None = None, **options: Any) -> dict[str, str]:
+def is_film(source: Scene | Name, depth: Name | None, options: Mapping[str, Any]) -> bool:
+    if isinstance(source, Scene):
+        return False
+    return bool(
+        depth or options.get("packed") or (Path(source).is_file() and Path(source).suffix.lower() not in ENDINGS)
+    )
+
+
+def inspect(source: Scene | Name, depth: Name | None = None, **options: Any) -> dict[str, str]:
     """A few lines, by topic, on a scene, or on a video and its depth. Whatever a job would refuse, this does.
 
     `options` are those of `open_scene`, or with `depth` or `packed` those of `stereo`.
 
     >>> inspect("film.mkv", "depth.mp4")["Depth values"]  # doctest: +SKIP
     """
-    path = Path(source)
-    if depth is None and not options.get("packed") and not (path.is_file() and path.suffix.lower() != ".toml"):
-        return _scene(source, options)
+    if not is_film(source, depth, options):
+        return scene_lines(source if isinstance(source, Scene) else open_scene(source, **options))
+    assert not isinstance(source, Scene)
     job = stereo(source, depth, **options)
     return _film(job.film) | {"Output": str(job.output_path(None))}
 
@@ -76,16 +87,3 @@ def _color(picture: Picture) -> str:
         "full range" if space.full_range else "limited range",
     ]
     return ", ".join(filter(None, [*words, _TRANSFERS.get(space.transfer)]))
-
-
-def _scene(path: Name, options: dict[str, Any]) -> dict[str, str]:
-    scene = open_scene(path, **options)
-    depth = "true distances" if scene.metric else _KINDS["inverse"]
-    lines = {"Scene": f"{scene.path}: {len(scene.cameras)} cameras, {depth}"}
-    for name, camera in scene.cameras.items():
-        footage = scene.footage.get(name)
-        files = {"colour": footage.color, "depth": footage.depth} if footage else {}
-        has = [f"{open_clip(file).count()} of {kind}" for kind, file in files.items() if file]
-        place = ", ".join(f"{value + 0:.4g}" for value in camera.center.round(9))
-        lines[f"Camera {name}"] = "{}x{}, at ({}), frames: {}".format(*camera.size, place, ", ".join(has) or "none")
-    return lines

@@ -13,15 +13,14 @@ from typing import Any, ClassVar, Generic, TypeVar, get_args
 
 from dibr_engine.contract import Plane
 from dibr_engine.defaults import Warp
-from dibr_engine.errors import DibrError, require_choice
+from dibr_engine.errors import require_choice
 from dibr_engine.filling import Chain, FillerLike
-from dibr_engine.io.clip import Clip, Stored
 from dibr_engine.io.encoding import Encoding
 from dibr_engine.io.names import Pattern
 from dibr_engine.io.reading import Reader
 from dibr_engine.io.staging import Staging
 from dibr_engine.io.writing import Content
-from dibr_engine.jobs.outputs import Destination, ImageMaker, Outputs
+from dibr_engine.jobs.outputs import Destination, ImageMaker, Naming, Outputs
 from dibr_engine.jobs.result import Result
 from dibr_engine.layout import Arrangement
 from dibr_engine.pipeline import Request, Synthesis, synthesize
@@ -29,7 +28,6 @@ from dibr_engine.quality.figures import Metrics
 from dibr_engine.quality.history import Entry, History, every_figure
 from dibr_engine.quality.metrics import Evidence, assess, share_of
 from dibr_engine.threads import Workers
-from dibr_engine.view import Picture
 
 Yielded = TypeVar("Yielded")
 Done = TypeVar("Done")
@@ -45,6 +43,10 @@ def paths_of(names: Name | Sequence[Name]) -> list[Path]:
     return [Path(name) for name in ([names] if isinstance(names, str | PathLike) else names)]
 
 
+def named(names: Mapping[Content, Name | None]) -> dict[Content, Naming]:
+    return {content: Path(name) for content, name in names.items() if name is not None}
+
+
 def name_of(path: Path) -> str:
     """What a report calls an input. A pattern goes by its folder."""
     path = Path(os.path.normpath(path.absolute()))  # Not resolved: a link's name is the user's.
@@ -58,6 +60,7 @@ class Job(ABC, Generic[Yielded]):
     reader: Reader
     targets: Sequence[str]
     arrangement: Arrangement | None = None  # How the targets share one picture, if they do.
+    frugal = False  # Whether its frames are so large that few may be under way.
     inputs: Sequence[Path]  # Never to be replaced.
     _settings: dict[str, Any]  # With the job's "command" and "name".
 
@@ -83,7 +86,8 @@ class Job(ABC, Generic[Yielded]):
 
     def _result(self, synthesis: Synthesis, *, measure: bool) -> tuple[Result, Evidence | None]:
         target, view, holes = synthesis.target, synthesis.view, synthesis.holes
-        metrics, evidence = assess(view, holes, target.truth() if target.truth else None) if measure else ({}, None)
+        truth = target.truth() if measure and target.truth else None
+        metrics, evidence = assess(view, holes, truth, view.camera) if measure else ({}, None)
         return Result(synthesis.frame, synthesis.time, target.name, view, holes, metrics), evidence
 
     @abstractmethod
@@ -118,7 +122,7 @@ class Job(ABC, Generic[Yielded]):
 
     def _save(
         self,
-        names: Mapping[Content, Name | None],
+        paths: Mapping[Content, Naming],
         image: ImageMaker,
         report: Name | Sequence[Name],
         overwrite: bool,
@@ -126,7 +130,7 @@ class Job(ABC, Generic[Yielded]):
         command: str | None,
         encoding: Encoding,
     ) -> Figures:
-        paths, reports = {content: Path(name) for content, name in names.items() if name is not None}, paths_of(report)
+        reports = paths_of(report)
         settings = self.settings | {"fillers": self._chain.settings, "command_line": command}
         first = self.reader.inputs[0].first_number or 0
         numbers = range(first + self.frames.start, first + self.frames.stop)
@@ -152,7 +156,7 @@ class Job(ABC, Generic[Yielded]):
             return last_step(results), entries
 
         history = History()
-        with Workers(self.workers) as workers:
+        with Workers(self.workers, frugal=self.frugal) as workers:
             views = synthesize(self.requests(workers, truth=measure), self._chain.fresh(), workers, plain=self.plain)
             for done, entries in workers.map(conclude, _batched(views, len(self.targets) if self.arrangement else 1)):
                 for entry in entries:
@@ -162,11 +166,3 @@ class Job(ABC, Generic[Yielded]):
 
 def _batched(items: Iterator[Done], size: int) -> Iterable[list[Done]]:
     return iter(lambda: list(itertools.islice(items, size)), [])
-
-
-def sized_color(clip: Clip, stored: Stored, size: tuple[int, int]) -> Picture:
-    """The colour of a stored frame, which must have the size that the job was planned for."""
-    picture = stored.color()
-    if picture.size != size:
-        raise DibrError("{}: has a picture of {}x{} where {}x{} is expected".format(clip.path, *picture.size, *size))
-    return picture

@@ -22,6 +22,11 @@ from dibr_engine.view import Gray, Picture
 
 VIEW = "{view}"
 ImageMaker = Callable[[Content, Path, Sequence[Result]], Picture | Gray]  # What one file shows of some results.
+Naming = Path | Mapping[str, Path]  # One name, which may hold VIEW, or one for each target.
+
+
+def paths_in(naming: Naming) -> list[Path]:
+    return [naming] if isinstance(naming, Path) else list(naming.values())
 
 
 @dataclass(frozen=True)
@@ -53,17 +58,23 @@ class Outputs:
     """Pictures, masks, depth and reports, all of which `staging` holds back until the job has succeeded."""
 
     def __init__(
-        self, staging: Staging, job: Destination, paths: Mapping[Content, Path], reports: Sequence[Path], settings: Row
+        self,
+        staging: Staging,
+        job: Destination,
+        paths: Mapping[Content, Naming],
+        reports: Sequence[Path],
+        settings: Row,
     ) -> None:
         self._staging, self._job, self._pools = staging, job, {target: Pool() for target in job.targets}
         if list(paths.values()).count(STANDARD_OUTPUT) > 1:
             raise DibrError("only one output can go to standard output")
-        for content, path in paths.items():
-            require_writable(path, content, len(job.frames))
-            if content == "color":
-                job.encoding.require_suited(path)
-            if VIEW not in str(path) and len(job.targets) > 1 and not job.packed:
-                raise DibrError(f"{path}: there are {len(job.targets)} views, so the name needs {VIEW} in it")
+        for content, name in paths.items():
+            for path in paths_in(name):
+                require_writable(path, content, len(job.frames))
+                if content == "color":
+                    job.encoding.require_suited(path)
+            if isinstance(name, Path) and VIEW not in str(name) and len(job.targets) > 1 and not job.packed:
+                raise DibrError(f"{name}: there are {len(job.targets)} views, so the name needs {VIEW} in it")
         self._reports = Reports(staging, [each for name in reports for each in self._expand(name)], settings)
         self._tracks = [
             self._open_track(path, content, target)
@@ -71,8 +82,10 @@ class Outputs:
             for path, target in self._expand(name)
         ]
 
-    def _expand(self, name: Path) -> list[tuple[Path, str | None]]:
+    def _expand(self, name: Naming) -> list[tuple[Path, str | None]]:
         """The files that a name stands for, each with its one target or None."""
+        if not isinstance(name, Path):
+            return [(path, target) for target, path in name.items()]
         if VIEW not in str(name):
             return [(name, None)]
         # A camera's name must not lead out of the folder.

@@ -1,28 +1,38 @@
 """Virtual views of a calibrated scene."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
-from dibr_engine.defaults import VIDEO_FILLER, Warp
+from dibr_engine.defaults import STRENGTH, VIDEO_FILLER, Codec, Warp
 from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import about
 from dibr_engine.filling import FillerLike
-from dibr_engine.io.clip import Clip, stretch
-from dibr_engine.io.reading import Frames, Instant, Reader, first_frame, frame_rate, open_clip
+from dibr_engine.io.altered import Later
+from dibr_engine.io.clip import Clip, sized_color
+from dibr_engine.io.looped import Looped
+from dibr_engine.io.raw_format import UNKNOWN, RawFormat
+from dibr_engine.io.raw_video import RawClip, in_format
+from dibr_engine.io.reading import Frames, Instant, first_frame, frame_rate
 from dibr_engine.io.scenes import open_scene
 from dibr_engine.io.scenes.scene import Scene
-from dibr_engine.jobs.job import Name, name_of, sized_color
+from dibr_engine.io.writing import Content
+from dibr_engine.jobs.itinerary import Course, Itinerary, Wish
+from dibr_engine.jobs.job import Name, name_of
+from dibr_engine.jobs.outputs import Naming
 from dibr_engine.jobs.result import Result
-from dibr_engine.jobs.targets import Names, Targets, plan
+from dibr_engine.jobs.schedule import scheduled
+from dibr_engine.jobs.targets import Names, Targets
 from dibr_engine.jobs.views import ViewJob
-from dibr_engine.pipeline import Request, Target, in_shots
-from dibr_engine.threads import Workers
-from dibr_engine.view import Frame, View
+from dibr_engine.pipeline import Request, in_shots
+from dibr_engine.threads import Share, Workers, one_by_one
+from dibr_engine.view import Frame, Gray, Picture, View
 from dibr_engine.warp.dead_lines import without_dead_lines
 from dibr_engine.warp.unknown import complete_depth
+
+_LARGE_FRAME = 16_000_000  # Pixels, of all its sources together.
 
 
 def render(
@@ -31,6 +41,10 @@ def render(
     target: Targets | None = None,
     *,
     views: int | None = None,
+    path: Name | None = None,
+    length: int | None = None,
+    strength: float = STRENGTH,
+    nearest: int | None = None,
     filler: FillerLike = VIDEO_FILLER,
     warp: Warp = "full",
     frames: Frames = None,
@@ -39,82 +53,111 @@ def render(
 ) -> "Render":
     """Plan views of `scene`. Iterate the job for a `Result` per frame and view, or `save` it.
 
-    `sources` are camera names; by default, the two around each target. `target` is a camera's name, a position such
-    as ``"cam3:cam5@0.25"``, a `Camera`, or a list of those. `views` asks for that many instead, evenly spaced from
-    the first source to the last, or along a `target` such as ``"cam3:cam5"``. `frames` is a slice or a range.
-    Where a target has pictures of its own, results are scored against them.
+    `sources` are camera names; by default, those around each target. With `nearest`, about so many of them are chosen
+    for each view and frame. `target` is a camera's name, a position such as ``"cam3:cam5@0.25"``, a `Camera`, or a
+    list of those. `views` asks for that many instead, evenly spaced from the first source to the last, or along a
+    `target` such as ``"cam3:cam5"``. Where a target has pictures of its own, results are scored against them.
+
+    `path` moves the target: "sweep", "orbit", or a pose trace's file. The first two take `length` frames for a round,
+    and around one camera they slide the depth by `strength` percent of the width. `frames` is a slice or a range.
+    A VSRS or RVS configuration gives the defaults for all of these, and for `save`.
 
     >>> for result in render("Ballet", ["cam3", "cam5"], "cam4"):  # doctest: +SKIP
     ...     print(result.frame, result.metrics["psnr_y"])
     """
     scene = scene if isinstance(scene, Scene) else open_scene(scene)
-    rate = scene.rate if fps is None else frame_rate(fps)
-    return Render(scene, plan(scene, sources, target, views), frames, rate, filler, warp, workers)
+    rate, wish = scene.rate if fps is None else frame_rate(fps), Wish(sources, target, views, path, nearest, strength)
+    with about(scene.path):
+        itinerary = Itinerary(scene, wish)
+    job = Render(scene, itinerary, frames, length, rate, filler, warp, workers)
+    scene.tell_notes()
+    return job
 
 
 def _is_named(path: Path) -> bool:
     """Whether it is more telling than its folder, which a calibration file or a scene.toml is not."""
-    return path.is_dir() or (path.suffix.lower() == ".toml" and path.stem.lower() != "scene")
+    return path.is_dir() or (path.suffix.lower() in (".toml", ".cfg", ".json") and path.stem.lower() != "scene")
 
 
 class Render(ViewJob[Result]):
     def __init__(
         self,
         scene: Scene,
-        targets: Sequence[Target],
+        itinerary: Itinerary,
         frames: Frames,
+        length: int | None,
         rate: Fraction | None,
         filler: FillerLike,
         warp: Warp,
         workers: int | None,
     ) -> None:
         super().__init__(filler, warp, workers)
-        self._scene, self._targets = scene, targets
-        self._sources = list(dict.fromkeys(name for target in targets for name in target.sources))
-        files = [scene.footage[name] for name in self._sources]
-        clips = [open_clip(path) for footage in files for path in (footage.color, footage.depth) if path]
-        self.reader, self.inputs = Reader(clips, frames, rate), scene.files
-        for color in clips[2::2]:  # The order of the sources must not decide the length.
-            self.reader.require_all_used(color)
-        if scene.trajectory:
-            scene.trajectory.require_frames(clips[0].count())
-        self.targets = [target.name for target in targets]
+        self._scene, self._courses = scene, itinerary.courses
+        self._sources = list(dict.fromkeys(name for course in self._courses for name in course.sources))
+        self._clips = [clip for name in self._sources for clip in scene.clips(name)]
+        self.reader, self._length = scheduled(scene, itinerary, self._clips, frames, length, rate)
+        self.inputs = [*scene.files, *([itinerary.trace.path] if itinerary.trace else [])]
+        self.targets = [course.name for course in self._courses]
+        first = [course.target(scene, self.frames.start, self._length) for course in self._courses]
+        sizes = [scene.cameras[name].size for name in {name for target in first for name in target.sources}]
+        self.frugal = sum(width * height for width, height in sizes) > _LARGE_FRAME
         self._settings = {
             "command": "render",
             "name": name_of(scene.path if _is_named(scene.path) else scene.path.parent),
             "scene": scene.path,
-            "sources": {target.name: target.sources for target in targets},
+            "sources": {course.name: tuple(course.sources) for course in self._courses},
+            "path": itinerary.path,
         }
 
+    def default_outputs(self, codec: Codec | None = None) -> Mapping[Content, Naming]:
+        outputs = self._scene.order.outputs
+        fit = "color" in outputs and list(outputs["color"]) == self.targets
+        return outputs if fit else super().default_outputs(codec)
+
     def _coding(self) -> DepthCoding:
-        clip = self.reader.inputs[1]
-        gray = first_frame(clip).gray()
-        with about(clip.path):
+        gray = first_frame(self._clips[1]).gray()
+        with about(self._clips[1].path):
             return self._scene.footage[self._sources[0]].coding(gray)
 
-    def requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
-        footage = (self._scene.footage.get(target.name) if truth else None for target in self._targets)
-        truths = [open_clip(files.color) if files and files.color else None for files in footage]
-        return in_shots(workers.map(partial(self._load, truths), self.reader.read(truths)))
+    def _image(self, coding: DepthCoding, content: Content, path: Path, results: Sequence[Result]) -> Picture | Gray:
+        """Raw files get the format that a configuration gives their camera. Otherwise depth gets the source's."""
+        name, clip = results[0].target, self._clips[1]
+        own = RawFormat(sampling=clip.format.sampling) if isinstance(clip, RawClip) else UNKNOWN
+        color, depth = self._scene.order.formats.get(name, (UNKNOWN, own))
+        if content == "depth" and depth.bits and (files := self._scene.footage.get(name)) and files.values:
+            coding = files.values.coding(Gray(results[0].holes, depth.bits))
+        image = super()._image(coding, content, path, results)
+        form = {"color": color, "depth": depth, "holes": RawFormat(sampling=color.sampling)}[content]
+        return in_format(image, form) if path.suffix.lower() == ".yuv" else image
 
-    def _load(self, truths: Sequence[Clip | None], instant: Instant) -> Request:
-        views = {name: self._source(name, 2 * i, instant) for i, name in enumerate(self._sources)}
+    def requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
+        truths = [self._truth(course) if truth else None for course in self._courses]
+        load = partial(self._load, truths, workers.share if workers.frugal else one_by_one)
+        return in_shots(workers.map(load, self.reader.read(truths)))
+
+    def _truth(self, course: Course) -> Clip | None:
+        files = self._scene.footage.get(course.place.real or "")
+        if not (files and files.color) or isinstance(self.reader.inputs[0], Looped):
+            return None
+        return Later(files.color.open(course.place.camera.size), course.place.later)
+
+    def _load(self, truths: Sequence[Clip | None], share: Share, instant: Instant) -> Request:
+        targets = [course.target(self._scene, instant.number, self._length) for course in self._courses]
         targets = [
             replace(target, truth=partial(sized_color, clip, stored, target.camera.size)) if clip and stored else target
-            for target, clip, stored in zip(self._targets, truths, instant.truths, strict=True)
+            for target, clip, stored in zip(targets, truths, instant.truths, strict=True)
         ]
-        targets = [replace(target, camera=self._scene.at(instant.number, target.camera)) for target in targets]
-        return Frame(instant.number, instant.time, views, metric=self._scene.metric), targets
+        used, views = [name for name in self._sources if any(name in each.sources for each in targets)], {}
+        share(lambda name: views.update({name: self._source(name, instant)}), used)
+        frame = Frame(instant.number, instant.time, {name: views[name] for name in used}, metric=self._scene.metric)
+        return frame, targets
 
-    def _source(self, name: str, index: int, instant: Instant) -> View:
-        """The view whose colour and depth are the inputs at `index` and after it."""
-        camera, stored = self._scene.at(instant.number, self._scene.cameras[name]), instant.inputs
-        color, depth = self.reader.inputs[index : index + 2]
-        picture, gray = sized_color(color, stored[index], camera.size), stored[index + 1].gray()
-        with about(depth.path):
-            coding = self._scene.footage[name].coding(gray)
-            view = coding.view(picture, gray.values, camera, stretch=stretch(color, depth))
-        return view if self.plain else without_dead_lines(complete_depth(view))
+    def _source(self, name: str, instant: Instant) -> View:
+        index = 2 * self._sources.index(name)
+        view = self._scene.view_of(name, instant.number, self._clips[index:][:2], instant.inputs[index:][:2])
+        if self.plain:
+            return view
+        return complete_depth(view) if view.camera.wraps else without_dead_lines(complete_depth(view))
 
     def _present(self, group: Sequence[Result]) -> Result:
         return group[0]

@@ -11,10 +11,15 @@ from dibr_engine.defaults import DEPTH_FILLER, EDGES, DepthKind, Edges
 from dibr_engine.errors import DibrError, about
 from dibr_engine.false_color import depth_colors, depth_limits
 from dibr_engine.filling import FillerLike
+from dibr_engine.io.clip import Clip
 from dibr_engine.io.encoding import Encoding
+from dibr_engine.io.raw_format import given
 from dibr_engine.io.reading import Frames, Instant, Reader, frame_rate, open_clip
+from dibr_engine.io.scenes import open_scene
+from dibr_engine.io.scenes.formats import NotAScene
+from dibr_engine.io.scenes.scene import Scene
 from dibr_engine.io.writing import Content
-from dibr_engine.jobs.job import Figures, Job, Name, ignore_progress, name_of
+from dibr_engine.jobs.job import Figures, Job, Name, ignore_progress, name_of, named
 from dibr_engine.jobs.result import RepairResult, Result
 from dibr_engine.pipeline import Request, Synthesis, Target, assumed_depth_step, in_shots
 from dibr_engine.quality.depth_error import assess_depth
@@ -28,7 +33,7 @@ NAME = "depth"  # Of the one source and the one target.
 
 def repair(
     color: Name,
-    depth: Name,
+    depth: Name | None = None,
     *,
     filler: FillerLike = DEPTH_FILLER,
     depth_kind: DepthKind = "metric",
@@ -37,6 +42,7 @@ def repair(
     dilate: int = 0,
     max_hole: int | None = None,
     truth: Name | None = None,
+    yuv: str | None = None,
     frames: Frames = None,
     fps: float | str | Fraction | None = None,
     workers: int | None = None,
@@ -45,13 +51,45 @@ def repair(
 
     `color`, `depth` and `truth` are each a video, a picture, a folder of pictures or a pattern. `truth` is the real
     depth, in the same units and at the result's size. `repair_depth` describes the settings.
+    `yuv` gives raw files their format, as in `open_scene`.
+
+    Without `depth`, `color` is a scene of one camera, such as a TUM folder, whose poses then guide the temporal filler.
 
     >>> repair("rgb", "depth", filler="foe").save("repaired/%05d.png")  # doctest: +SKIP
     """
     rules = SensorRules(depth_kind, invalid, edges, dilate, max_hole)
-    reader = Reader([open_clip(Path(color)), open_clip(Path(depth))], frames, None if fps is None else frame_rate(fps))
+    (raw, raw_depth), rate, scene = given(yuv), None if fps is None else frame_rate(fps), None
+    if depth is None:
+        scene = _sensor_scene(Path(color), yuv)
+        clips, rate = scene.clips(scene.sources[0]), rate or scene.rate
+    else:
+        clips = [open_clip(Path(color), raw), open_clip(Path(depth), raw_depth)]
+    reader = Reader(clips, frames, rate)
     reader.require_all_used(reader.inputs[1])
-    return Repair(reader, None if truth is None else Path(truth), rules, filler, workers)
+    return Repair(reader, None if truth is None else open_clip(Path(truth), raw_depth), scene, rules, filler, workers)
+
+
+def _sensor_scene(path: Path, yuv: str | None) -> Scene:
+    try:
+        scene = open_scene(path, yuv=yuv)
+    except NotAScene:
+        raise DibrError(f"{path}: name its depth too; only a TUM folder or a scene.toml holds both") from None
+    if len(scene.sources) != 1:
+        raise DibrError(f"{path}: has {len(scene.sources)} cameras with depth; name one's colour and depth")
+    if scene.trajectory:
+        scene.trajectory.require_frames(scene.clips(scene.sources[0])[0].count())
+    scene.tell_notes()
+    return scene
+
+
+def _posed(request: Request, scene: Scene) -> Request:
+    """With the camera where it was, in the unit of the stored depth."""
+    (frame, (target,)), name = request, scene.sources[0]
+    camera, values = scene.at(frame.number, scene.cameras[name]), scene.footage[name].values
+    if not (values and values.kind == "metric" and frame.metric and camera.size == target.camera.size):
+        return request
+    camera = replace(camera, cam_from_world=camera.cam_from_world * np.array([1, 1, 1, values.scale]))
+    return replace(frame, sources={NAME: replace(frame.sources[NAME], camera=camera)}), [replace(target, camera=camera)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,15 +121,21 @@ class Repair(Job[RepairResult]):
     plane = "depth"
 
     def __init__(
-        self, reader: Reader, truth: Path | None, rules: SensorRules, filler: FillerLike, workers: int | None
+        self,
+        reader: Reader,
+        truth: Clip | None,
+        scene: Scene | None,
+        rules: SensorRules,
+        filler: FillerLike,
+        workers: int | None,
     ) -> None:
         super().__init__(filler, "plain", workers)
         require_depth_filler(self._chain)
         self.reader, self.targets, self._rules = reader, [NAME], rules
-        self._truth = open_clip(truth) if truth else None
-        color, depth = (clip.path for clip in reader.inputs)
-        self.inputs = [color, depth, *filter(None, [truth])]
-        self._settings = {"command": "repair", "name": name_of(depth), "color": color, "depth": depth, "truth": truth}
+        self._truth, self._scene = truth, scene
+        (color, depth), real = (clip.path for clip in reader.inputs), truth.path if truth else None
+        self.inputs = [*(scene.files if scene else ()), color, depth, *filter(None, [real])]
+        self._settings = {"command": "repair", "name": name_of(depth), "color": color, "depth": depth, "truth": real}
         self._settings |= asdict(rules)
 
     def save(
@@ -111,7 +155,7 @@ class Repair(Job[RepairResult]):
         Names mean what they do on the command line. `progress` is called with the number of frames done, and
         the reports quote `command` as what made them.
         """
-        names: dict[Content, Name | None] = {"depth": output, "holes": holes, "color": preview, "map": uncertainty}
+        names = named({"depth": output, "holes": holes, "color": preview, "map": uncertainty})
         return self._save(names, self._image, report, overwrite, progress, command, Encoding())
 
     def requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
@@ -121,9 +165,9 @@ class Repair(Job[RepairResult]):
         picture, depth, truth = instant.inputs[0].color(), instant.inputs[1].gray(), instant.truths[0]
         where = f", frame {instant.number}" * (len(self.frames) > 1)
         with about(f"{self.reader.inputs[1].path}{where}"):
-            return repair_request(
-                instant.number, instant.time, picture, depth, self._rules, truth.gray if truth else None
-            )
+            real = truth.gray if truth else None
+            request = repair_request(instant.number, instant.time, picture, depth, self._rules, real)
+        return _posed(request, self._scene) if self._scene else request
 
     def _result(self, synthesis: Synthesis, *, measure: bool) -> tuple[Result, Evidence | None]:
         result, read_truth = repair_result(synthesis), synthesis.target.truth

@@ -6,9 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from dibr_engine.camera import Camera
 from dibr_engine.defaults import DepthKind
 from dibr_engine.errors import about
 from dibr_engine.io.masks import open_mask, read_mask
+from dibr_engine.io.raw_format import given
 from dibr_engine.io.reading import Frames, Instant, Reader, open_clip
 from dibr_engine.io.staging import Staging
 from dibr_engine.jobs.job import Figures, Name, ignore_progress, name_of, paths_of
@@ -31,6 +35,8 @@ def score(
     mask: Name | None = None,
     depth_kind: DepthKind | None = None,
     invalid: float | None = None,
+    equirectangular: bool = False,
+    yuv: str | None = None,
     frames: Frames = None,
     workers: int | None = None,
 ) -> "Score":
@@ -38,21 +44,26 @@ def score(
 
     `test`, `truth` and `mask` are each a video, a picture, a folder of pictures or a pattern. The mask's white pixels
     are the holes. With a `depth_kind` or an `invalid` value, the files are depth, as `repair_depth` describes it.
+    `equirectangular` pictures, from pole to pole, get WS-PSNR too.
+    `yuv` gives raw files their format, as in `open_scene`.
 
     >>> score("theirs.mkv", "cam4.mkv").save(report="theirs.html")["theirs.mkv"]["iv_psnr"]  # doctest: +SKIP
     """
-    clips = [open_clip(Path(test)), open_clip(Path(truth)), *([] if mask is None else [open_mask(Path(mask))])]
+    raw, raw_mask = given(yuv)
+    clips = [open_clip(Path(test), raw), open_clip(Path(truth), raw)]
+    clips += [] if mask is None else [open_mask(Path(mask), raw_mask)]
     reader = Reader(clips, frames, None)
     for clip in clips[1:]:
         reader.require_all_used(clip)
     is_depth = depth_kind is not None or invalid is not None
-    return Score(reader, SensorRules(depth_kind or "metric", invalid) if is_depth else None, Workers(workers).count)
+    rules = SensorRules(depth_kind or "metric", invalid) if is_depth else None
+    return Score(reader, rules, equirectangular, Workers(workers).count)
 
 
 class Score:
-    def __init__(self, reader: Reader, depth: SensorRules | None, workers: int) -> None:
+    def __init__(self, reader: Reader, depth: SensorRules | None, panorama: bool, workers: int) -> None:
         self._reader, self._depth, self._workers, self.frames = reader, depth, workers, reader.frames
-        self._name = name_of(reader.inputs[0].path)
+        self._name, self._panorama = name_of(reader.inputs[0].path), panorama
 
     def __iter__(self) -> Iterator[Row]:
         return (entry.row for entry in self._entries())
@@ -103,5 +114,6 @@ class Score:
             if self._depth:
                 metrics, evidence = assess_depth(test, holes, truth, self._depth.coding)
             else:
-                metrics, evidence = assess(test, holes, truth)
+                camera = Camera.equirectangular(np.eye(3, 4), test.size) if self._panorama else None
+                metrics, evidence = assess(test, holes, truth, camera)
         return Entry(instant.number, instant.time, 0, self._name, every_figure(metrics), evidence)

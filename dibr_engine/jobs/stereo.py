@@ -1,6 +1,6 @@
 """Stereo pairs from a video and its depth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from fractions import Fraction
 from functools import partial
@@ -17,9 +17,11 @@ from dibr_engine.film.director import Director, with_bars
 from dibr_engine.film.film import Film
 from dibr_engine.film.rig import MAX_STRENGTH, StereoRig
 from dibr_engine.film.source import Source
+from dibr_engine.io.clip import Clip, sized_color
 from dibr_engine.io.encoding import Encoding
+from dibr_engine.io.raw_format import given
 from dibr_engine.io.reading import Frames, Instant, frame_rate, open_clip
-from dibr_engine.jobs.job import Name, name_of, sized_color
+from dibr_engine.jobs.job import Name, name_of
 from dibr_engine.jobs.naming import PREVIEW, output_path
 from dibr_engine.jobs.preview import write_preview
 from dibr_engine.jobs.result import Result, StereoResult
@@ -45,6 +47,7 @@ def stereo(
     depth_kind: DepthKind | None = None,
     invalid: float | None = None,
     truth: Name | None = None,
+    yuv: str | None = None,
     comfort: float = defaults.COMFORT,
     filler: FillerLike = defaults.VIDEO_FILLER,
     warp: Warp = "full",
@@ -59,6 +62,7 @@ def stereo(
     ``keep="right"``. `stereo_pair` describes the settings that place the eyes. Without a `depth_kind`, depth is taken
     as "inverse", and refused if it plainly looks otherwise. `quilt` is that layout's columns and rows. Reports flag the
     frames whose range of disparity exceeds `comfort`, in percent of the width.
+    `yuv` gives raw files their format, as in `open_scene`.
 
     >>> stereo("film.mp4", "depth.mp4", layout="half-sbs").save("film_3d.mkv")  # doctest: +SKIP
     """
@@ -72,8 +76,11 @@ def stereo(
         raise DibrError("a quilt has the input in its middle, so it cannot keep an eye")
     arrangement, rate = Arrangement.of(layout, quilt), None if fps is None else frame_rate(fps)
     rig = StereoRig(strength, convergence, keep, disparity_scale, depth_kind or "inverse", invalid)
-    film = Film.open(Path(video), packed or Path(depth or ""), rig, frames, rate, kind_is_named=bool(depth_kind))
-    return Stereo(film, None if truth is None else Path(truth), comfort, arrangement, filler, warp, workers)
+    film = Film.open(
+        Path(video), packed or Path(depth or ""), rig, frames, rate, kind_is_named=bool(depth_kind), yuv=yuv
+    )
+    real = None if truth is None else open_clip(Path(truth), given(yuv)[0])
+    return Stereo(film, real, comfort, arrangement, filler, warp, workers)
 
 
 class Stereo(ViewJob[StereoResult]):
@@ -82,7 +89,7 @@ class Stereo(ViewJob[StereoResult]):
     def __init__(
         self,
         film: Film,
-        truth: Path | None,
+        truth: Clip | None,
         comfort: float,
         arrangement: Arrangement,
         filler: FillerLike,
@@ -94,23 +101,27 @@ class Stereo(ViewJob[StereoResult]):
         self._rig, self._comfort, self._size = film.rig, comfort, arrangement.view_size(film.size)
         if film.rig.disparity_scale:  # It is in the input's pixels.
             self._rig = replace(film.rig, disparity_scale=film.rig.disparity_scale * film.size[0] / self._size[0])
-        self._truth, self._scored_eye = (
-            open_clip(truth) if truth else None,
-            "left" if self._rig.keep == "right" else "right",
-        )
+        self._truth, self._scored_eye = truth, "left" if self._rig.keep == "right" else "right"
         if truth and self._scored_eye not in self.targets:
             layout = arrangement.layout
-            raise DibrError(f"{truth}: is the truth for the {self._scored_eye} eye, which the layout {layout} lacks")
-        video, depth = (clip.path for clip in self.reader.inputs)
-        self.inputs = [video, depth, *filter(None, [truth])]
-        self._settings = {"command": "stereo", "name": name_of(video), "video": video, "depth": depth, "truth": truth}
+            raise DibrError(
+                f"{truth.path}: is the truth for the {self._scored_eye} eye, which the layout {layout} lacks"
+            )
+        (video, depth), real = (clip.path for clip in self.reader.inputs), truth.path if truth else None
+        self.inputs = [video, depth, *filter(None, [real])]
+        self._settings = {"command": "stereo", "name": name_of(video), "video": video, "depth": depth, "truth": real}
         self._settings |= {"color_map": film.color_map, "layout": arrangement.layout, "comfort": comfort}
         self._settings |= asdict(film.rig)
 
     def output_path(self, output: Name | None, codec: Codec | None = None) -> Path:
         """Where `save` writes: `output`, or if that is a folder or None, a name that players understand."""
-        aspect = self.film.size[0] / self.film.size[1] * self.reader.playback.pixel_aspect
-        return output_path(output, self.reader, self.arrangement.suffix(aspect), codec)
+        return output_path(output, self.reader, self._suffix(), codec)
+
+    def _suffix(self) -> str:
+        return self.arrangement.suffix(self.film.size[0] / self.film.size[1] * self.reader.playback.pixel_aspect)
+
+    def _eyes(self, frame: int) -> Mapping[str, complex]:
+        return self.arrangement.eyes
 
     def preview(self, output: Name | None = None, *, overwrite: bool = False) -> Path:
         """Write a contact sheet of frames from across the film, as anaglyphs at several strengths. Returns its path."""
@@ -127,7 +138,7 @@ class Stereo(ViewJob[StereoResult]):
 
     def requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
         clip = self._truth  # Whoever names a truth asks for scores.
-        director = Director(self._rig, self.arrangement.eyes, self._comfort)
+        director = Director(self._rig, self._eyes, self._comfort)
         pictures = workers.map(self._decode, self.reader.read([clip]))
         for instant, source in workers.map(self._prepare, self._with_bars(pictures)):
             real = partial(sized_color, clip, stored, self._size) if clip and (stored := instant.truths[0]) else None

@@ -79,7 +79,7 @@ def eyes_of_picture(
 ) -> tuple[Source, list[View]]:
     bars = Bars() if rig.disparity_scale else Bars().following(picture)
     source = Source.of(picture, depth, traits, rig, bars, plain=plain)
-    request = Director(rig, Arrangement("sbs").eyes, COMFORT).request(0, Fraction(0), source, {})
+    request = Director(rig, lambda _: Arrangement("sbs").eyes, COMFORT).request(0, Fraction(0), source, {})
     return source, [with_bars(eye).view for eye in synthesize([request], chain, pool, plain=plain)]
 
 

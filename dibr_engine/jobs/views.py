@@ -2,7 +2,7 @@
 
 import logging
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,8 @@ from dibr_engine.errors import DibrError
 from dibr_engine.io.encoding import CONTAINER_ENDINGS, Encoding
 from dibr_engine.io.names import FLOAT_ENDINGS
 from dibr_engine.io.writing import Content, require_writable
-from dibr_engine.jobs.job import Figures, Job, Name, Yielded, ignore_progress
+from dibr_engine.jobs.job import Figures, Job, Name, Yielded, ignore_progress, named
+from dibr_engine.jobs.outputs import Naming, paths_in
 from dibr_engine.jobs.result import Result
 from dibr_engine.layout import Arrangement
 from dibr_engine.view import Gray, Picture
@@ -30,8 +31,12 @@ class ViewJob(Job[Yielded]):
 
     def output_path(self, output: Name | None, codec: Codec | None = None) -> Path:
         if output is None:
-            raise DibrError("name a file to write")
+            raise DibrError("name a file to write, with -o")
         return Path(output)
+
+    def default_outputs(self, codec: Codec | None = None) -> Mapping[Content, Naming]:
+        """What `save` writes when it is given no name."""
+        return {"color": self.output_path(None, codec)}
 
     def save(
         self,
@@ -53,12 +58,13 @@ class ViewJob(Job[Yielded]):
         and the reports quote `command` as what made them.
         """
         encoding = Encoding(codec, quality)
-        path, image = (
-            self.output_path(output, codec),
-            partial(self._image, self._coding() if depth_out else DepthCoding()),
+        names: dict[Content, Naming] = (
+            dict(self.default_outputs(codec)) if output is None else {"color": self.output_path(output, codec)}
         )
-        names: dict[Content, Name | None] = {"color": path, "holes": holes, "depth": depth_out}
-        return self._save(names, image, report, overwrite, progress, command, self._encoding(encoding, path, tracks))
+        names |= named({"holes": holes, "depth": depth_out})
+        image = partial(self._image, self._coding() if "depth" in names else DepthCoding())
+        encoding = self._encoding(encoding, paths_in(names["color"])[0], tracks)
+        return self._save(names, image, report, overwrite, progress, command, encoding)
 
     def _encoding(self, encoding: Encoding, path: Path, tracks: bool) -> Encoding:
         """The tracks are those of the first input."""

@@ -36,6 +36,7 @@ FIGURES = {
     "psnr_v": _decibels("V-PSNR", "PSNR of Cr"),
     "ssim": Figure("SSIM", "Structural similarity of luma", 4, worse=-1),
     "iv_psnr": _decibels("IV-PSNR", "MPEG's PSNR for immersive video, which forgives shifts of two pixels"),
+    "ws_psnr": _decibels("WS-PSNR", "Y-PSNR of a panorama, with each pixel weighted by its area on the sphere"),
     "psnr_holes": _decibels("In holes", "Y-PSNR inside the holes"),
     "psnr_disocclusions": _decibels("In disocclusions", "Y-PSNR inside the holes, less the strips along the edges"),
     "depth_rmse": Figure("Depth RMSE", "Inside the holes, in the depth's unit", 3),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dibr_engine.arrays import Array, Mask, Planes, Real
+from dibr_engine.camera import Camera
 from dibr_engine.color import ColorSpace
 from dibr_engine.compiled import kernel, reduction
 from dibr_engine.errors import DibrError
@@ -42,7 +43,9 @@ def hole_figures(holes: Mask | None) -> Metrics:
     return {"hole_fraction": share, "largest_hole": share and largest_hole(holes) / holes.size}
 
 
-def assess(picture: Picture, holes: Mask | None, truth: Picture | None) -> tuple[Metrics, Evidence]:
+def assess(
+    picture: Picture, holes: Mask | None, truth: Picture | None, camera: Camera | None = None
+) -> tuple[Metrics, Evidence]:
     """The picture is scored in the truth's colour space. What is undefined is None, or left out."""
     # Copies, since the next frame is measured against them after a caller has had the picture.
     level, holes = picture.color[picture.space.bright].copy(), None if holes is None else holes.copy()
@@ -59,6 +62,8 @@ def assess(picture: Picture, holes: Mask | None, truth: Picture | None) -> tuple
     }
     metrics["ssim"] = ssim(total, error, peak)
     metrics["iv_psnr"] = iv_psnr(space.convert(test, ycbcr), space.convert(truth.color, ycbcr), peak)
+    if camera and camera.lens.model == "equirectangular":
+        metrics["ws_psnr"] = _ws_psnr(error, camera, peak)
     if holes is not None:
         metrics["psnr_holes"] = psnr(error[holes], peak)
         metrics["psnr_disocclusions"] = psnr(error[disocclusions(holes)], peak)
@@ -67,6 +72,12 @@ def assess(picture: Picture, holes: Mask | None, truth: Picture | None) -> tuple
 
 def psnr(error: Array, peak: int) -> float | None:
     return decibels(float(np.square(error).mean(dtype=np.float64)), peak) if error.size else None
+
+
+def _ws_psnr(error: Array, camera: Camera, peak: int) -> float:
+    """Each row counts by its area on the sphere."""
+    latitudes = (np.arange(len(error)) - camera.intrinsics[1, 2]) / camera.intrinsics[1, 1]
+    return decibels(float(np.average(np.square(error).mean(axis=1, dtype=np.float64), weights=np.cos(latitudes))), peak)
 
 
 def decibels(mean_square: float, peak: int) -> float:

@@ -14,7 +14,7 @@ Series = tuple[str | None, str, str | None]  # Scene, view and filler.
 
 
 class Columns:
-    """A row takes 96 bytes."""
+    """A row takes about 100 bytes."""
 
     def __init__(self) -> None:
         self._frames: defaultdict[Series, array[int]] = defaultdict(lambda: array("q"))

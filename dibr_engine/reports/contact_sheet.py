@@ -37,9 +37,14 @@ def _column(name: str, crops: list[Array]) -> Array:
 def captioned(name: str, rgb: Array) -> Array:
     """8-bit RGB under a line of text, with white at its sides."""
     tile = np.pad(rgb, ((_CAPTION, 0), (_GAP, _GAP), (0, 0)), constant_values=255)
-    text = "".join(map(_spelled, unicodedata.normalize("NFC", printable(name))))
+    text = legible(name)
     size = _TEXT_SIZE * min(rgb.shape[1] / max(cv2.getTextSize(text, _FONT, _TEXT_SIZE, 1)[0][0], 1), 1)
     return cv2.putText(tile, text, (_GAP, _CAPTION - 9), _FONT, size, (0, 0, 0), 1, cv2.LINE_AA)
+
+
+def legible(name: str) -> str:
+    """In OpenCV's font."""
+    return "".join(map(_spelled, unicodedata.normalize("NFC", printable(name))))
 
 
 def _spelled(sign: str) -> str:

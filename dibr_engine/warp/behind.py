@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from dibr_engine.arrays import Array, Depth, Planes, Real
+from dibr_engine.camera import Camera
 from dibr_engine.compiled import helper, kernel
 from dibr_engine.view import View
 from dibr_engine.warp.blend import AGREE_PIXELS, proximity
-from dibr_engine.warp.geometry import HALF, ONE, ZERO, Baseline, Projection, clamp, project, real
+from dibr_engine.warp.geometry import EMPTY, HALF, ONE, ZERO, Baseline, Projection, clamp, project, real
 
 # Pixels from a silhouette to the first ones that are clear of its mixed rim, inward and outward.
 CLEAR = np.float32(1.5)
@@ -22,10 +23,15 @@ def look_behind(view: View, sources: Sequence[View], edges: Array, pixel: float)
     inverse depth, and (N,) bool, which is false where no source sees the pixel.
     """
     sums, total = np.zeros((len(edges), 4), np.float32), np.zeros(len(edges), np.float32)
+    places = np.empty((len(edges), 6), np.float32)
     for source, weight in zip(sources, proximity(sources, view.camera) if sources else (), strict=True):
-        backward = Baseline.between(source.camera, view.camera).backward
+        baseline = Baseline.between(source.camera, view.camera)
+        if baseline.curved:
+            _follow_rays(edges, view.inverse_depth, view.camera, source.camera, places)
+        else:
+            _follow(edges, view.inverse_depth, baseline.backward, places)
         color, tolerance = source.space.convert(source.color, view.space), AGREE_PIXELS * np.float32(pixel)
-        _look(edges, view.inverse_depth, color, source.inverse_depth, backward, tolerance, weight, sums, total)
+        _look(places, color, source.inverse_depth, tolerance, weight, sums, total)
     sums /= np.maximum(total, np.float32(1e-30))[:, None]
     return sums, total > 0
 
@@ -38,30 +44,37 @@ def nearest_pixel(x: Real, y: Real, depth: Depth) -> tuple[Real, Real]:
 
 
 @kernel
-def _look(
-    edges: Array,
-    depth: Depth,
-    source_color: Planes,
-    source_depth: Depth,
-    backward: Projection,
-    tolerance: Real,
-    weight: Real,
-    sums: Array,
-    total: Array,
-) -> None:
-    height, width = source_depth.shape
+def _follow(edges: Array, depth: Depth, backward: Projection, places: Array) -> None:
+    """In the source: x, y and depth just inside each edge, and x and y just outside it. Last, the view's own depth."""
     for i in range(len(edges)):
         x, y, dx, dy = edges[i, 0], edges[i, 1], edges[i, 2] * CLEAR, edges[i, 3] * CLEAR
-        front = depth[nearest_pixel(x, y, depth)]
-        sx, sy, expected = project(backward, x - dx, y - dy, front)
-        if abs(source_depth[nearest_pixel(sx, sy, source_depth)] - expected) > tolerance:
+        places[i, 5] = front = depth[nearest_pixel(x, y, depth)]
+        places[i, 0], places[i, 1], places[i, 2] = project(backward, x - dx, y - dy, front)
+        places[i, 3], places[i, 4], _ = project(backward, x + dx, y + dy, front)
+
+
+def _follow_rays(edges: Array, depth: Depth, camera: Camera, source: Camera, places: Array) -> None:
+    """The same through any lenses."""
+    x, y = np.rint(edges[:, :2]).astype(int).clip(0, np.subtract(camera.size, 1)).T
+    front, motion = depth[y, x], source.seen_from(camera)
+    rays = camera.rays(edges[:, :2] + np.multiply.outer((-CLEAR, CLEAR), edges[:, 2:]))
+    (inner, outer), (distance, _) = source.pixels(rays @ motion[:, :3].T + np.outer(front, motion[:, 3]))
+    expected = np.divide(front, distance, out=np.full(len(front), EMPTY), where=distance > 0)
+    places[:] = np.column_stack([inner, expected, outer, front])
+
+
+@kernel
+def _look(places: Array, color: Planes, depth: Depth, tolerance: Real, weight: Real, sums: Array, total: Array) -> None:
+    height, width = depth.shape
+    for i in range(len(places)):
+        expected, x, y, front = places[i, 2], places[i, 3], places[i, 4], places[i, 5]
+        if abs(depth[nearest_pixel(places[i, 0], places[i, 1], depth)] - expected) > tolerance:
             continue
-        sx, sy, _ = project(backward, x + dx, y + dy, front)
-        if not (-ONE < sx < real(width) and -ONE < sy < real(height)):
+        if not (-ONE < x < real(width) and -ONE < y < real(height)):
             continue
-        row, column = nearest_pixel(sx, sy, source_depth)
+        row, column = nearest_pixel(x, y, depth)
         for channel in range(3):
-            sums[i, channel] += weight * np.float32(source_color[channel, row, column])
+            sums[i, channel] += weight * np.float32(color[channel, row, column])
         # In the target's terms: scaled as the foreground's depth is between the two cameras.
-        sums[i, 3] += weight * source_depth[row, column] * (front / expected if expected != ZERO else ONE)
+        sums[i, 3] += weight * depth[row, column] * (front / expected if expected != ZERO else ONE)
         total[i] += weight

@@ -9,7 +9,7 @@ from dibr_engine.arrays import Array, Depth, Planes, Real
 from dibr_engine.camera import Camera
 from dibr_engine.compiled import helper, kernel
 from dibr_engine.view import View
-from dibr_engine.warp.geometry import EMPTY, ONE, ZERO, clamp
+from dibr_engine.warp.geometry import EMPTY, HALF, ONE, ZERO, clamp
 from dibr_engine.warp.sampling import to_code
 
 # Layers within this many pixels of parallax of the nearest one show the same surface.
@@ -29,14 +29,19 @@ def proximity(sources: Sequence[View], camera: Camera) -> Array:
     return (weights / weights.sum()).astype(np.float32)
 
 
-def blend(colors: Array, depths: Array, weights: Array, pixel: Real, peak: int, *, plain: bool) -> tuple[Planes, Depth]:
-    """Average the layers that show the nearest surface. `pixel` is the inverse depth of one pixel of parallax."""
+def blend(
+    colors: Array, depths: Array, weights: Array, fades: Array, pixel: Real, peak: int, *, plain: bool
+) -> tuple[Planes, Depth]:
+    """Average the layers that show the nearest surface. `pixel` is the inverse depth of one pixel of parallax.
+
+    A layer whose fade is under 1 hides the others only by that share.
+    """
     tolerance = AGREE_PIXELS * pixel
     offsets = np.zeros(colors[:, :, ::CELL, ::CELL].shape, np.float32)
     if not plain:
         _even_out_exposure(colors, depths, weights, tolerance, peak, offsets)
     color, depth = np.empty_like(colors[0]), np.empty_like(depths[0])
-    _blend(colors, depths, offsets, weights, tolerance, ONE if plain else DOUBT, np.float32(peak), color, depth)
+    _blend(colors, depths, offsets, weights, fades, tolerance, ONE if plain else DOUBT, np.float32(peak), color, depth)
     return color, depth
 
 
@@ -99,12 +104,22 @@ def _weigh_row(depth: Depth, y: int, nearest: Array, weight: Real, tolerance: Re
         out[x + 1] *= ONE if min(min(row[x], row[x + 2]), min(above[x + 1], below[x + 1])) > EMPTY else doubt
 
 
+@helper
+def _let_in_front(row: Array, fade: Real, tolerance: Real, total: Array, nearest: Array, weight: Array) -> None:
+    """Where a fading layer alone shows something nearer, it gets the share `fade` of the colour."""
+    for x in range(row.size):
+        if row[x] - nearest[x] > tolerance:
+            weight[x] = total[x] * fade / (ONE - fade)
+            nearest[x] = row[x] if fade > HALF else nearest[x]
+
+
 @kernel
 def _blend(
     colors: Array,
     depths: Array,
     offsets: Array,
     weights: Array,
+    fades: Array,
     tolerance: Real,
     doubt: Real,
     peak: Real,
@@ -114,17 +129,19 @@ def _blend(
     layers, height, width = depths.shape
     weight, sums = np.empty(width, np.float32), np.empty((4, width), np.float32)
     exposure = np.empty((layers * 3, width), np.float32)
-    total = sums[3]
+    total, order = sums[3], np.argsort(-fades, kind="mergesort")
     for y in range(height):
         nearest = out_depth[y]
         nearest[:] = EMPTY
-        for k in range(layers):
-            seen = depths[k, y]
+        for k in order:
+            seen, firm = depths[k, y], fades[k] >= ONE
             for x in range(width):
-                nearest[x] = max(nearest[x], seen[x])
+                nearest[x] = max(nearest[x], seen[x]) if firm | (nearest[x] <= EMPTY) else nearest[x]
         sums[:] = ZERO
-        for k in range(layers):
+        for k in order:
             _weigh_row(depths[k], y, nearest, weights[k], tolerance, doubt, weight)
+            if fades[k] < ONE:
+                _let_in_front(depths[k, y], fades[k], tolerance, total, nearest, weight)
             for x in range(width):
                 total[x] += weight[x]
             for channel in range(3):

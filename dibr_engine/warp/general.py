@@ -12,6 +12,8 @@ from dibr_engine.warp.surface import OVERLAP, covered, edge_depth, grow_row
 # see that such fields do not overlap; it will not vectorise a loop that writes this many separate arrays.
 BATCH = 256
 LEFT, TOP, COLUMNS, ROWS, START, SLOPE_X, SLOPE_Y, END = (BATCH * field for field in range(8))
+Pair = tuple[Real, Real]
+Point = tuple[Real, Real, Real]  # x, y and inverse depth.
 
 
 @kernel
@@ -31,7 +33,7 @@ def warp_depth(depth: Depth, forward: Projection, grow: Real, tear: Real, neares
         for x in range(0, width if y >= 0 else 0, BATCH):
             count = min(BATCH, width - x)
             _place_cells(above[x:], row[x:], below[x:], x, y, count, forward, tear, limits, cells)
-            _draw_cells(cells, count, nearest)
+            draw_cells(cells, count, nearest)
 
 
 @helper
@@ -56,39 +58,46 @@ def _place_cells(
     count: int,
     m: Projection,
     tear: Real,
-    limits: tuple[Real, Real],
+    limits: Pair,
     cells: Array,
 ) -> None:
-    """For each source pixel: the box of target pixels that it covers, and its depth there as a plane."""
     y = real(y0)
     for i in range(min(count, BATCH)):
         x, depth = real(x0 + i), row[i + 1]
-        cx, cy, cz = project(m, x, y, depth)
-        lx, ly, lz = project(m, x - HALF, y, edge_depth(depth, row[i], tear))
-        rx, ry, rz = project(m, x + HALF, y, edge_depth(depth, row[i + 2], tear))
-        ax, ay, az = project(m, x, y - HALF, edge_depth(depth, above[i + 1], tear))
-        bx, by, bz = project(m, x, y + HALF, edge_depth(depth, below[i + 1], tear))
-        low, high = cell_extent(cx, lx, rx, ax, bx)
-        left, right = covered(low, high, limits[0])
-        low, high = cell_extent(cy, ly, ry, ay, by)
-        top, bottom = covered(low, high, limits[1])
-        area = (rx - lx) * (by - ay) - (ry - ly) * (bx - ax)
-        scale = ONE / area if abs(area) > OVERLAP else ZERO
-        slope_x = ((rz - lz) * (by - ay) - (bz - az) * (ry - ly)) * scale
-        slope_y = ((bz - az) * (rx - lx) - (rz - lz) * (bx - ax)) * scale
-        # A cell seen edge-on has a steep plane, which would reach far in front of it at the corners of its box.
-        rise = abs(slope_x) * max(cx - left, right - ONE - cx) + abs(slope_y) * max(cy - top, bottom - ONE - cy)
-        scale = clamp((abs(rz - lz) + abs(bz - az)) / max(rise, -ONE / EMPTY), ZERO, ONE)
-        slope_x, slope_y = slope_x * scale, slope_y * scale
-        visible = (left < right) & (top < bottom) & (min(min(min(lz, rz), min(az, bz)), depth) > EMPTY)
-        cells[LEFT + i], cells[TOP + i] = min(left, limits[0] - ONE), min(top, limits[1] - ONE)
-        cells[COLUMNS + i], cells[ROWS + i] = right - left if visible else ONE, bottom - top if visible else ONE
-        cells[START + i] = cz + slope_x * (left - cx) + slope_y * (top - cy) if visible else EMPTY
-        cells[SLOPE_X + i], cells[SLOPE_Y + i] = slope_x, slope_y
+        left = project(m, x - HALF, y, edge_depth(depth, row[i], tear))
+        right = project(m, x + HALF, y, edge_depth(depth, row[i + 2], tear))
+        top = project(m, x, y - HALF, edge_depth(depth, above[i + 1], tear))
+        bottom = project(m, x, y + HALF, edge_depth(depth, below[i + 1], tear))
+        place_cell(project(m, x, y, depth), left, right, top, bottom, depth, limits, cells, i)
 
 
 @helper
-def _draw_cells(cells: Array, count: int, nearest: Depth) -> None:
+def place_cell(
+    center: Point, west: Point, east: Point, north: Point, south: Point, depth: Real, limits: Pair, cells: Array, i: int
+) -> None:
+    """The box of target pixels that a cell covers, and its depth there as a plane, from its edges' midpoints."""
+    (cx, cy, cz), (lx, ly, lz), (rx, ry, rz), (ax, ay, az), (bx, by, bz) = center, west, east, north, south
+    low, high = cell_extent(cx, lx, rx, ax, bx)
+    left, right = covered(low, high, limits[0])
+    low, high = cell_extent(cy, ly, ry, ay, by)
+    top, bottom = covered(low, high, limits[1])
+    area = (rx - lx) * (by - ay) - (ry - ly) * (bx - ax)
+    scale = ONE / area if abs(area) > OVERLAP else ZERO
+    slope_x = ((rz - lz) * (by - ay) - (bz - az) * (ry - ly)) * scale
+    slope_y = ((bz - az) * (rx - lx) - (rz - lz) * (bx - ax)) * scale
+    # A cell seen edge-on has a steep plane, which would reach far in front of it at the corners of its box.
+    rise = abs(slope_x) * max(cx - left, right - ONE - cx) + abs(slope_y) * max(cy - top, bottom - ONE - cy)
+    scale = clamp((abs(rz - lz) + abs(bz - az)) / max(rise, -ONE / EMPTY), ZERO, ONE)
+    slope_x, slope_y = slope_x * scale, slope_y * scale
+    visible = (left < right) & (top < bottom) & (min(min(min(lz, rz), min(az, bz)), depth) > EMPTY)
+    cells[LEFT + i], cells[TOP + i] = min(left, limits[0] - ONE), min(top, limits[1] - ONE)
+    cells[COLUMNS + i], cells[ROWS + i] = right - left if visible else ONE, bottom - top if visible else ONE
+    cells[START + i] = cz + slope_x * (left - cx) + slope_y * (top - cy) if visible else EMPTY
+    cells[SLOPE_X + i], cells[SLOPE_Y + i] = slope_x, slope_y
+
+
+@helper
+def draw_cells(cells: Array, count: int, nearest: Depth) -> None:
     for i in range(count):
         left, top = np.uint32(cells[LEFT + i]), np.uint32(cells[TOP + i])
         start, columns, rows = cells[START + i], cells[COLUMNS + i], cells[ROWS + i]
@@ -109,10 +118,9 @@ def _draw_cells(cells: Array, count: int, nearest: Depth) -> None:
 def fetch_color(color: Planes, nearest: Depth, backward: Projection, peak: Real, room: Array, out: Planes) -> None:
     """Look up each target pixel in the source. `room` is for its packed rows, and PAD more at each end."""
     (height, width), (_, rows, columns), stride = nearest.shape, color.shape, room.shape[1]
-    for y in range(len(room)):
-        pack_row(color, min(max(y - PAD, 0), rows - 1), room[y])
+    pack_picture(color, room)
     first, across, down = np.empty(width, np.uint32), np.empty(width, np.float32), np.empty(width, np.float32)
-    words, taps = room.reshape(-1), np.empty((TAPS, TAPS * width), room.dtype)
+    taps = np.empty((TAPS, TAPS * width), room.dtype)
     for y in range(height):
         seen = nearest[y]
         for x in range(width):
@@ -120,9 +128,24 @@ def fetch_color(color: Planes, nearest: Depth, backward: Projection, peak: Real,
             column, across[x] = locate(sx, real(columns - 1))
             row, down[x] = locate(sy, real(rows - 1))
             first[x] = row * stride + column
-        for k in range(TAPS):
-            gather_taps(words[k * stride :], first, taps[k])
-        _interpolate((taps[0], taps[1], taps[2], taps[3]), across, down, peak, out[0, y], out[1, y], out[2, y])
+        interpolate_row(room, first, across, down, peak, taps, out, y)
+
+
+@helper
+def pack_picture(color: Planes, room: Array) -> None:
+    for y in range(len(room)):
+        pack_row(color, min(max(y - PAD, 0), color.shape[1] - 1), room[y])
+
+
+@kernel
+def interpolate_row(
+    room: Array, first: Array, across: Array, down: Array, peak: Real, taps: Array, out: Planes, y: int
+) -> None:
+    """Sample a packed picture at the indices of the `first` taps, and their fractions."""
+    words = room.reshape(-1)
+    for k in range(TAPS):
+        gather_taps(words[k * room.shape[1] :], first, taps[k])
+    _interpolate((taps[0], taps[1], taps[2], taps[3]), across, down, peak, out[0, y], out[1, y], out[2, y])
 
 
 @helper

@@ -24,14 +24,19 @@ Projection = tuple[Real, ...]
 class Baseline:
     """The geometry between a source and a target camera."""
 
-    target_from_source: Array  # 4x4, on (x, y, 1, inverse depth).
+    target_from_source: Array  # 4x4, on (x, y, 1, inverse depth). Where it is `curved`, it is just the rigid motion.
     rectified: bool  # Pixels only move along their row, by `parallax` * inverse depth + `offset`.
     reach: float  # The most pixels that a point moves for one unit of inverse depth.
+    curved: bool = False  # One of the cameras is no pinhole.
 
     @staticmethod
     @lru_cache(maxsize=8)
     def between(source: Camera, target: Camera) -> "Baseline":
-        same = np.array_equal(source.pixel_from_world, target.pixel_from_world)
+        pairs = ((getattr(source, name), getattr(target, name)) for name in ("intrinsics", "cam_from_world", "lens"))
+        same = all(np.array_equal(*pair) for pair in pairs)
+        if not (source.lens.is_pinhole and target.lens.is_pinhole) and not (same and source.size == target.size):
+            motion, focal = target.seen_from(source), np.abs(target.intrinsics[:2, :2]).max()
+            return Baseline(np.vstack([motion, (0, 0, 0, 1)]), False, float(focal * np.linalg.norm(motion[:, 3])), True)
         matrix = np.eye(4) if same else target.pixel_from_world @ np.linalg.inv(source.pixel_from_world)
         width, height = target.size
         corners = np.array([(0, 0), (width, 0), (0, height), (width, height)])

@@ -33,7 +33,7 @@ def test_stereo_and_repair_take_their_own_options_and_defaults(tmp_path):
     [
         ("", "give one of these"),
         ("scene --stereo a b", "give one of these"),
-        ("scene --strength 3", "--strength does not apply to scenes"),
+        ("scene --keep left", "--keep does not apply to scenes"),
         ("--repair a b --to cam1", "--to does not apply to --repair"),
         ("--stereo a b --stereo c d --truth e", "one --truth for each"),
     ],

@@ -114,7 +114,7 @@ def test_inspect_says_what_was_understood(tmp_path, demo):
     for words in "100x40, 5 frames at 25 a second, 0.20 s", "8-bit 4:2:0", "16-bit grey, from 1000 to 60000":
         assert words in lines
     assert "smaller is nearer" in run_dibr("inspect", *film(tmp_path), "--depth-kind", "reversed", text=True).stdout
-    assert inspect(demo)["Camera cam1"].endswith("frames: 4 of colour, 4 of depth")
+    assert inspect(demo)["Colour of cam1"].endswith(": 4 frames")
     assert "--packed" in run_dibr("inspect", film(tmp_path)[0], text=True).stderr
 
 

@@ -28,7 +28,7 @@ def test_patterns_and_folders_are_read_in_the_order_of_their_numbers(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "written"),
-    [("50%darker.png", "50%darker.png"), ("50%%d_%d.png", "50%d_0.png"), ("%%%02dx%%.png", "%00x%.png")],
+    [("50%darker.png", "50%darker.png"), ("50%%d_%d.png", "50%d_7.png"), ("%%%02dx%%.png", "%07x%.png")],
 )
 def test_percent_signs_in_names(tmp_path, name, written):
     picture = numbered(tmp_path, "%d.png", [7])

@@ -83,7 +83,7 @@ def both_paths(source, camera):
     assert baseline.rectified
     for rectified in (True, False):
         color, depth = np.empty_like(source.color), np.empty_like(source.inverse_depth)
-        warp_source(source, replace(baseline, rectified=rectified), color, depth, grow=True)
+        warp_source(source, camera, replace(baseline, rectified=rectified), color, depth, grow=True)
         yield np.where(depth > EMPTY, color, 0).astype(int), depth
 
 

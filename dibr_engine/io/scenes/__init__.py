@@ -1,11 +1,14 @@
 """Calibrated cameras with their pictures, from each layout that they come in."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from dibr_engine.errors import DibrError
-from dibr_engine.io.scenes import middlebury, msr, scene_toml
-from dibr_engine.io.scenes.scene import Scene
+from dibr_engine.io.raw_format import RawFormat, given
+from dibr_engine.io.scenes import scene_toml
+from dibr_engine.io.scenes.formats import read_foreign
+from dibr_engine.io.scenes.scene import Recording, Scene
 
 
 def open_scene(
@@ -14,29 +17,29 @@ def open_scene(
     near: float | None = None,
     far: float | None = None,
     disparity_scale: float | None = None,
+    yuv: str | None = None,
 ) -> Scene:
-    """Open a ``scene.toml``, a folder that holds one, or an MSR 3D Video or Middlebury 2005/2006 folder.
+    """Open a ``scene.toml``, a data set's folder, a VSRS or RVS configuration, or a bare file of cameras.
 
     `near` and `far` are the depths of the values 255 and 0 in an MSR folder, needed unless it is Ballet or
     Breakdancers. `disparity_scale` is a Middlebury folder's grey value for one pixel, needed if it was resized or cut.
+    `yuv` is a size and the formats of raw colour and depth, as in ``"1024x768,yuv420p10le,gray16le"``, or a part of
+    that. The size is also that of cameras whose file states none.
     """
-    path = Path(path)
-    if not path.exists():
-        raise DibrError(f"{path}: no such file or folder")
+    path, (color, depth) = Path(path), given(yuv)
     if (path / "scene.toml").is_file():
         path /= "scene.toml"
-    is_msr = path.is_dir() and msr.recognizes(path)
-    is_middlebury = path.is_dir() and not is_msr and middlebury.recognizes(path)
-    if (near is not None or far is not None) and not is_msr:
+    if path.suffix.lower() == ".toml" and path.is_file():
+        scene = scene_toml.read(path)
+    else:
+        scene = read_foreign(path, color.size, near, far, disparity_scale)
+    if (near is not None or far is not None) and scene.kind != "MSR":
         raise DibrError(f"{path}: --near and --far are only for MSR folders")
-    if disparity_scale is not None and not is_middlebury:
-        raise DibrError(f"{path}: --disparity-scale is only for Middlebury folders")
-    if is_msr:
-        return msr.read(path, near, far)
-    if is_middlebury:
-        return middlebury.read(path, disparity_scale)
-    if path.is_file() and path.suffix.lower() == ".toml":
-        return scene_toml.read(path)
-    raise DibrError(
-        f"{path}: not a scene; expected a scene.toml, an MSR folder (calibParams-*.txt) or a Middlebury one (view1.png)"
-    )
+    if disparity_scale is not None and (scene.kind != "Middlebury" or scene.metric):
+        raise DibrError(f"{path}: --disparity-scale is only for Middlebury folders up to 2006")
+    footage = {n: replace(f, color=_as(f.color, color), depth=_as(f.depth, depth)) for n, f in scene.footage.items()}
+    return replace(scene, footage=footage)
+
+
+def _as(recording: Recording | None, raw: RawFormat) -> Recording | None:
+    return recording and replace(recording, raw=raw.over(recording.raw))

@@ -2,96 +2,79 @@
 
 import tomllib
 from dataclasses import replace
-from pathlib import Path
-from typing import Annotated, Literal
+from pathlib import Path, PurePosixPath
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
+from pydantic import ConfigDict, Field
 
 from dibr_engine.camera import Camera
-from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import DibrError, about
-from dibr_engine.io.reading import frame_rate
-from dibr_engine.io.scenes.scene import Footage, Scene
+from dibr_engine.io.raw_format import given
+from dibr_engine.io.reading import first_frame, frame_rate
+from dibr_engine.io.scenes.depth_values import DepthValues
+from dibr_engine.io.scenes.documents import Table, camera_name, validated
+from dibr_engine.io.scenes.facing import facing_its_depth
+from dibr_engine.io.scenes.formats import read_foreign
+from dibr_engine.io.scenes.scene import Footage, Recording, Scene
 from dibr_engine.io.scenes.trajectory import Trajectory
-from dibr_engine.view import Gray
+from dibr_engine.io.scenes.tum import paired_by_time
+from dibr_engine.lens import Lens, Model
 
 FORMAT_VERSION = 1
 _Row3 = tuple[float, float, float]
 _Row4 = tuple[float, float, float, float]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+class _Shared(Table):
+    """What the file may say for all cameras."""
 
+    model_config = ConfigDict(extra="forbid")
 
-class _DepthValues(_Table):
-    kind: Literal["inverse", "metric"]
-    near: PositiveFloat | None = None
-    far: PositiveFloat | None = None
-    scale: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
-    invalid: float | None = None
-    axis: Literal["camera", "world"] = "camera"
-    bits: Annotated[int, Field(ge=8, le=16)] | None = None
-    levels: Literal["full", "limited"] | None = None
-
-    def check(self) -> None:
-        if self.kind == "inverse" and self.near and self.far and not self.scale:
-            DepthCoding.between(self.near, self.far, 0, 1)
-        elif self.near or self.far or not self.scale:
-            raise DibrError("depth_values needs either scale or, for inverse depth, both near and far")
-
-    def coding(self, gray: Gray) -> DepthCoding:
-        bits = gray.bits and (self.bits or gray.bits)
-        full_range = gray.full_range if self.levels is None else self.levels == "full"
-        if self.near and self.far:
-            coding = DepthCoding.between(self.near, self.far, *self._black_and_white(bits, full_range))
-        else:
-            coding = DepthCoding(1 / (self.scale or 1), metric=self.kind == "metric")
-        return replace(
-            coding, invalid=self.invalid, world_z=self.axis == "world", bits=bits, full_range=bool(full_range)
-        )
-
-    def _black_and_white(self, bits: int | None, full_range: bool | None) -> tuple[int, int]:
-        if bits is None:
-            return 0, 1
-        if full_range is None:
-            raise DibrError('the video does not state its range; set levels = "full" or "limited" in depth_values')
-        return (0, (1 << bits) - 1) if full_range else (16 << (bits - 8), 235 << (bits - 8))
-
-
-class _Camera(_Table):
-    size: tuple[int, int]
-    intrinsics: tuple[_Row3, _Row3, _Row3]
-    cam_from_world: tuple[_Row4, _Row4, _Row4]
+    size: tuple[int, int] | None = None
     color: str | None = None
     depth: str | None = None
-    depth_values: _DepthValues | None = None
+    yuv: str | None = None
+    depth_values: DepthValues | None = None
 
 
-class _File(_Table):
+class _Camera(_Shared):
+    intrinsics: tuple[_Row3, _Row3, _Row3] | None = None
+    cam_from_world: tuple[_Row4, _Row4, _Row4] | None = None
+    lens: Model | None = None
+    distortion: tuple[float, ...] | None = None
+
+
+class _File(_Shared):
     version: int = FORMAT_VERSION
     fps: float | str | None = None
+    metric: bool = True
+    axes: Literal["mpeg"] | None = None
+    calibration: str | None = None
     trajectory: str | None = None
-    depth_values: _DepthValues | None = None
-    cameras: Annotated[dict[str, _Camera], Field(min_length=1)]
+    cameras: dict[str, _Camera] = Field(default_factory=dict)
 
 
 def read(path: Path) -> Scene:
     with about(path, tomllib.TOMLDecodeError, UnicodeDecodeError):
         file = _validate(tomllib.loads(path.read_text("utf-8-sig")))
+        rig = read_foreign(_beside(path, file.calibration), file.size) if file.calibration else Scene(path, "", {})
+        tables = {name: _Camera() for name in rig.cameras}
+        tables |= {_known(rig, name): table for name, table in file.cameras.items()}
+        if not tables:
+            raise DibrError("has neither [cameras.NAME] tables nor a calibration")
         cameras, footage = {}, {}
-        for name, table in file.cameras.items():
+        for name, table in tables.items():
             with about(f"camera {name}"):
-                if not name or any(mark in name for mark in ",:@"):
-                    raise DibrError("a camera's name must not be empty or hold , : or @")
-                cameras[name] = Camera(table.intrinsics, table.cam_from_world, table.size)
-                values = table.depth_values or file.depth_values
-                if file.trajectory and values and values.axis == "world":
-                    raise DibrError('a rig with a trajectory needs depth with axis = "camera"')
-                footage[name] = _footage(path.parent, table, values)
-        rate = None if file.fps is None else frame_rate(file.fps)
-    trajectory = Trajectory.read(_beside(path.parent, file.trajectory)) if file.trajectory else None
-    return Scene(path, cameras, footage, rate, trajectory=trajectory)
+                footage[name] = _footage(path, file, name, table)
+        first = next((files.color for files in footage.values() if files.color), None)
+        for name, table in tables.items():
+            with about(f"camera {name}"):
+                cameras[name] = _camera(rig, name, table, file, footage[name].color or first)
+        rate = rig.rate if file.fps is None else frame_rate(file.fps)
+    trajectory = Trajectory.read(_beside(path, file.trajectory)) if file.trajectory else None
+    mpeg_axes, read_from = bool(file.axes or rig.mpeg_axes), [rig.path, *rig.read_from]
+    scene = Scene(path, "scene.toml", cameras, footage, rate, file.metric, trajectory, mpeg_axes)
+    return paired_by_time(facing_its_depth(replace(scene, notes=rig.notes, read_from=read_from)))
 
 
 def _validate(document: dict[str, object]) -> _File:
@@ -100,24 +83,50 @@ def _validate(document: dict[str, object]) -> _File:
         raise DibrError(f"version must be a number without quotes, as in version = {FORMAT_VERSION}")
     if version != FORMAT_VERSION:
         raise DibrError(f"is in format version {version}, and this dibr-engine reads {FORMAT_VERSION}")
-    try:
-        return _File.model_validate(document)
-    except ValidationError as error:
-        # A misspelt key is also a missing one, and the misspelling is the more useful to hear of.
-        problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
-        raise DibrError(f"{'.'.join(map(str, problem['loc']))}: {cause}") from None
+    return validated(_File, document)
 
 
-def _beside(folder: Path, name: str) -> Path:
-    return folder / name.replace("\\", "/")
+def _beside(path: Path, name: str) -> Path:
+    return path.parent / name.replace("\\", "/")
 
 
-def _footage(folder: Path, table: _Camera, values: _DepthValues | None) -> Footage:
-    color, depth = (_beside(folder, name) if name else None for name in (table.color, table.depth))
-    if depth is None:
-        return Footage(color)
-    if values is None:
+def _known(rig: Scene, name: str) -> str:
+    if not name or camera_name(name) != name:
+        raise DibrError(f"camera {name}: a camera's name must not be empty or hold , : or @")
+    return rig.find(name) or name
+
+
+def _footage(path: Path, file: _File, name: str, table: _Camera) -> Footage:
+    """The file's own names are patterns, which give a camera what exists."""
+    recordings, values = [], table.depth_values or file.depth_values
+    names = (table.color, file.color), (table.depth, file.depth)
+    for (own, shared), raw in zip(names, given(table.yuv or file.yuv), strict=True):
+        text = (own or shared or "").replace("{name}", name).replace("{stem}", str(PurePosixPath(name).with_suffix("")))
+        recording = Recording(_beside(path, text), raw)
+        recordings.append(recording if own or (shared and recording.exists) else None)
+    if recordings[1] and values is None:
         raise DibrError("has depth, but no depth_values says what it means")
-    values.check()
-    return Footage(color, depth, values.coding)
+    if file.trajectory and values and values.axis == "world":
+        raise DibrError('a rig with a trajectory needs depth with axis = "camera"')
+    return Footage(recordings[0], recordings[1], values and values.checked())
+
+
+def _camera(rig: Scene, name: str, table: _Camera, file: _File, color: Recording | None) -> Camera:
+    """The table's keys replace what the calibration has. A size that neither states is that of `color`."""
+    base, keys = rig.cameras.get(name), ("size", "intrinsics", "cam_from_world")
+    known = {key: getattr(base, key) for key in keys if base and key not in rig.lacks}
+    known = {key: getattr(table, key) or known.get(key) for key in keys}
+    size = known["size"] or file.size or (color and first_frame(color.open()).color().size)
+    lens = base.lens if base else Lens()
+    lens = Lens(table.lens or lens.model, lens.distortion if table.distortion is None else table.distortion)
+    if (
+        size
+        and known["cam_from_world"] is not None
+        and lens.model == "equirectangular"
+        and not (base or table.intrinsics)
+    ):
+        return Camera.equirectangular(known["cam_from_world"], size)
+    if missing := [key for key, value in (known | {"size": size}).items() if value is None]:
+        where = f", nor is it in {rig.path.name}" if file.calibration else ""
+        raise DibrError(f"has no {missing[0]}{where}")
+    return Camera(known["intrinsics"], known["cam_from_world"], size, lens)  # type: ignore[arg-type]

@@ -43,7 +43,8 @@ class DepthDictionary:
         rules = _rules(options, view)._replace(threshold=options.threshold)
         depth = depth_pass(view, context, options, rules, level, level + margin, ratio)
         if view.holes.any():
-            sheets = [units.source_sheet(source, view) for source in context.sources]
+            straight = (each for each in context.sources if each.camera.lens.is_pinhole and view.camera.lens.is_pinhole)
+            sheets = [units.source_sheet(source, view) for source in straight]
             view = color_pass(view, context, options, rules, depth, depth + margin, ratio, sheets)
         return view.filled(inverse_depth=units.from_unit(depth))
 

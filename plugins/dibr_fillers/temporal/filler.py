@@ -20,13 +20,15 @@ class Temporal:
 
     def fill(self, view: View, context: Context) -> View:
         frame = context.current
-        if frame is None:
+        if frame is None or not all(each.camera.lens.is_pinhole for each in (view, *context.sources)):
             return view
+        self._memories = {name: memory for name, memory in self._memories.items() if name in frame.sources}
         memories = []
         for source in context.sources or frame.sources.values():  # Frames that came warped remember each other.
             name = next(name for name, each in frame.sources.items() if each is source)
-            memories.append(self._memories.setdefault(name, Memory(self._options.memory)))
-            memories[-1].advance([(each.number, each.sources[name]) for each in (frame, *context.ahead)])
+            memories.append(self._memories.setdefault(name, Memory(max(int(self._options.memory * frame.room), 1))))
+            window = (each for each in (frame, *context.ahead) if name in each.sources)
+            memories[-1].advance([(each.number, each.sources[name]) for each in window])
         if not (memories[0].others and view.depth_holes.any()):
             return view
         pieces = Pieces.of(view, context)

@@ -72,7 +72,6 @@ def test_msr_calibration_as_people_save_it(msr, msr_original, change):
         (lambda text: text.replace("250.000000", "0"), "cam0: the intrinsics are singular"),
         (lambda text: text.replace("250.000000", "25O"), "line 2"),
         (lambda text: text.replace(".", ","), "decimal commas"),
-        (lambda text: text.replace("\n0.000000\t0.000000\n", "\n0.1\t0\n"), "distortion"),
     ],
 )
 def test_bad_msr_calibration(msr, change, cause):

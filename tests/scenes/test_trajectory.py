@@ -32,7 +32,7 @@ def test_the_rig_moves_as_one(scene, demo, text):
         ("", "8 numbers"),
         (f"{ROW} 1\n" * 4, "8 numbers"),
         ("0 0 0 0 1 1 1 1\n" * 4, "unit quaternion"),
-        ("t x y z a b c d\n" + f"{ROW}\n" * 4, "'t'"),
+        ("t 1 2 3 0 0 0 1\n" + f"{ROW}\n" * 4, "'t'"),
     ],
 )
 def test_bad_poses_are_refused(scene, text, message):

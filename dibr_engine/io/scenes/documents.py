@@ -1,0 +1,105 @@
+"""What the readers of camera files share: rows of text, checked tables, and the names of other files."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+from typing import Any, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from dibr_engine.arrays import Array
+from dibr_engine.errors import DibrError
+
+Checked = TypeVar("Checked", bound=BaseModel)
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_PARENTS = 2  # A configuration's names may start so many folders above it.
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True, coerce_numbers_to_str=True)
+
+
+def validated(model: type[Checked], document: object) -> Checked:
+    try:
+        return model.model_validate(document)
+    except ValidationError as error:
+        # A misspelt key is also a missing one, and the misspelling is the more useful to hear of.
+        problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
+        raise DibrError(": ".join(filter(None, [".".join(map(str, problem["loc"])), cause]))) from None
+
+
+def text_of(path: Path) -> str:
+    text = path.read_text("utf-8-sig", "replace")
+    if "\0" in text:
+        raise DibrError("is not UTF-8 text")
+    return text
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """With its keys in lower case."""
+    try:
+        document = json.loads(text_of(path), object_pairs_hook=lambda pairs: {k.lower(): v for k, v in pairs})
+    except (ValueError, RecursionError) as error:
+        advice = "; write each backslash twice, or as /" * ("escape" in str(error))
+        raise DibrError(f"is not valid JSON: {error}{advice}") from None
+    if not isinstance(document, dict):
+        raise DibrError("is JSON, but holds no cameras")
+    return document
+
+
+def rows(text: str) -> Iterator[tuple[int, list[str]]]:
+    """The number and the words of each line that is neither blank nor a comment."""
+    for number, line in enumerate(text.splitlines(), 1):
+        if words := line.partition("#")[0].translate(str.maketrans(',;"', "   ")).split():
+            yield number, words
+
+
+def is_number(word: str) -> bool:
+    return bool(_NUMBER.fullmatch(word))
+
+
+def numbers(line: int, words: list[str]) -> Array:
+    if wrong := [word for word in words if not is_number(word)]:
+        raise DibrError(f"line {line}: {wrong[0][:40]!r} is not a number")
+    return np.array(words, float)
+
+
+def camera_name(text: str) -> str:
+    """Without the marks that name several cameras, or a place between two."""
+    return re.sub(r"[,:@]", "_", text)
+
+
+def children(folder: Path) -> dict[str, Path]:
+    """By their names in lower case."""
+    return {path.name.lower(): path for path in sorted(folder.iterdir())} if folder.is_dir() else {}
+
+
+def _below(folder: Path, parts: tuple[str, ...]) -> Path:
+    for part in parts:
+        folder = folder / part if (folder / part).exists() else children(folder).get(part.lower(), folder / part)
+    return folder
+
+
+def locate(name: str, configuration: Path) -> Path:
+    """A file that was named on another machine: as much of its path as fits beside the configuration, in any case.
+
+    If there is none, it is the plain name there.
+    """
+    folder, foreign = configuration.parent, PureWindowsPath(name)
+    parts = foreign.parts[bool(foreign.anchor) :]
+    above = [] if foreign.anchor else [*folder.absolute().parents[:_PARENTS], Path()]
+    own = Path(name.replace("\\", "/"))
+    places = [own] * own.is_absolute() + [_below(each, parts) for each in (folder, *above)]
+    places += [_below(folder, parts[start:]) for start in range(1, len(parts))]
+    return next((place for place in places if place.is_file()), folder / foreign.name)
+
+
+def destination(name: str, configuration: Path) -> Path:
+    """Where a file that a configuration names is written: beside it, unless it names a folder of this machine."""
+    own = Path(name.replace("\\", "/"))
+    if PureWindowsPath(name).anchor and not (own.is_absolute() and own.parent.is_dir()):
+        return configuration.parent / own.name
+    return configuration.parent / own
