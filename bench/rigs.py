@@ -52,7 +52,7 @@ def time_row(folder: Path, projection: str) -> list[object]:
 
 def memory_row(folder: Path, projection: str) -> list[object]:
     rig = write_rig(folder / f"large-{projection}", projection, (4096, 2048), 4, 30)
-    words = "render", rig, "--to", "v4", "-o", folder / "out.yuv", "--overwrite"
+    words = "render", rig, "--from", "v0,v1,v2,v3", "--to", "v4", "-o", folder / "out.yuv", "--overwrite"
     return [projection, *(f"{peak_megabytes(*words, '--frames', f':{frames}'):.0f}" for frames in (3, 30))]
 
 

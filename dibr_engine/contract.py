@@ -40,7 +40,7 @@ class Context:
     frame: int
     target: str
     sources: Sequence[View]  # Unwarped. Empty where somebody else warped the picture.
-    ahead: Sequence[Frame]  # The next frames of the shot, unwarped, as many as the filler asked for and there are.
+    ahead: Sequence[Frame]  # The next frames of the shot, unwarped, up to as many as the filler asked for.
     rng: np.random.Generator  # Seeded by the frame and the target.
     depth_step: float  # The difference in inverse depth that is one pixel of parallax.
     vertical: bool = False  # Whether the camera moved more up or down than sideways.

@@ -102,7 +102,16 @@ class View(Picture):
     def transposed(self) -> "View":
         """A copy with x and y exchanged, in the camera too, so that a method that works on rows works on columns."""
         camera = replace(self.camera, intrinsics=self.camera.intrinsics[[1, 0, 2]], size=self.camera.size[::-1])
-        return replace(self.map_arrays(lambda array: array.swapaxes(-1, -2).copy()), camera=camera)
+        return replace(self.map_arrays(_transposed), camera=camera)
+
+
+def _transposed(array: Array) -> Array:
+    """OpenCV works in blocks, and is several times quicker than NumPy on large pictures."""
+    out = np.empty_like(array.swapaxes(-1, -2), order="C")
+    bytes_or_wider = np.uint8 if array.dtype == bool else array.dtype
+    for plane, turned in zip(*(each.reshape(-1, *each.shape[-2:]) for each in (array, out)), strict=True):
+        cv2.transpose(plane.view(bytes_or_wider), turned.view(bytes_or_wider))
+    return out
 
 
 @dataclass(frozen=True, eq=False)
