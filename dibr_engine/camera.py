@@ -1,10 +1,11 @@
 """The camera.
 
 x is right, y down and z forward, and pixel centres are at integers. Depth is inverse depth, 1/z along the camera's
-axis, or in a panorama along the ray. Transforms are named destination-from-source.
+axis, or in a fisheye or a panorama along the ray. Transforms are named destination-from-source.
 Every other convention ends in the reader of its file.
 """
 
+import itertools
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -138,7 +139,7 @@ class Camera:
     def toward(self, other: "Camera", fraction: float) -> "Camera":
         """The camera `fraction` of the way to `other`: on a straight line, turning at an even rate, in this size.
 
-        It has this one's lens. Where the other's differs, it keeps these intrinsics too.
+        Where the other's lens is of another model, it keeps this lens and these intrinsics.
         """
         rotation = self.cam_from_world[:, :3]
         turn = other.cam_from_world[:, :3] @ np.linalg.inv(rotation)
@@ -148,5 +149,7 @@ class Camera:
         center = self.center + fraction * (other.center - self.center)
         sx, sy = np.divide(self.size, other.size)
         resized = np.array([[sx, 0, (sx - 1) / 2], [0, sy, (sy - 1) / 2], [0, 0, 1]]) @ other.intrinsics
-        intrinsics = self.intrinsics + fraction * (resized - self.intrinsics) * (self.lens.model == other.lens.model)
-        return Camera(intrinsics, pose_of(rotation, center), self.size, self.lens)
+        share = fraction * (self.lens.model == other.lens.model)
+        terms = itertools.zip_longest(self.lens.distortion, other.lens.distortion, fillvalue=0)
+        lens = Lens(self.lens.model, tuple(ours + share * (theirs - ours) for ours, theirs in terms))
+        return Camera(self.intrinsics + share * (resized - self.intrinsics), pose_of(rotation, center), self.size, lens)

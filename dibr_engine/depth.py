@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ from dibr_engine.defaults import DepthKind
 from dibr_engine.errors import DibrError
 from dibr_engine.view import Gray, Picture, View
 
+Axis = Literal["camera", "ray", "world"]
 # Float values beyond this, and distances below its inverse, are unknown. It keeps float32 products finite.
 _LARGEST = 1e12
 # Estimators round their sizes to a multiple of 14, 32 or 64, which changes the aspect ratio a little.
@@ -24,14 +26,14 @@ _ASPECT_TOLERANCE = 0.06
 class DepthCoding:
     """``scale * value + offset`` is inverse depth or, with `metric`, distance.
 
-    With `world_z` that depth is the world's Z coordinate, and otherwise it lies along the camera's axis.
+    That depth lies along the camera's `axis` or the ray, or is the world's Z. In a panorama, the first means the ray.
     """
 
     scale: float = 1
     offset: float = 0
     metric: bool = False
     invalid: float | None = None  # The value that stands for unknown.
-    world_z: bool = False
+    axis: Axis = "camera"
     bits: int | None = None  # Of the stored integers, or None for floats.
     full_range: bool = True  # What a video of these values is tagged as.
 
@@ -63,8 +65,8 @@ class DepthCoding:
                 np.float32, copy=False
             )
             unknown = cv2.resize(unknown.view(np.uint8), picture.size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
-        if self.world_z:
-            _along_axis(depth, _world_z_slopes(camera), np.float32(camera.center[2]), unknown)
+        if measure := _measure(camera, self.axis):
+            _along_axis(depth, *measure, unknown)
         return View(picture.color, picture.space, depth, camera, np.zeros(depth.shape, bool), unknown)
 
     def decode(self, values: Array) -> tuple[Depth, Mask]:
@@ -86,8 +88,8 @@ class DepthCoding:
         """The depth of `view` in this coding. Unknown pixels get the `invalid` value, or 0."""
         values, unknown = view.inverse_depth.astype(np.float64), view.depth_holes
         with np.errstate(all="ignore"):
-            if self.world_z:
-                values /= _world_z_slopes(view.camera) + view.camera.center[2] * values
+            if measure := _measure(view.camera, self.axis):
+                values /= measure[0] + measure[1] * values
             values = np.nan_to_num(((1 / values if self.metric else values) - self.offset) / self.scale)
         blank = 0 if self.invalid is None else self.invalid
         if self.bits is None:
@@ -114,11 +116,17 @@ def require_same_shape(color: tuple[int, int], depth: tuple[int, int], stretch: 
         )
 
 
+def _measure(camera: Camera, axis: Axis) -> tuple[Array, Real] | None:
+    """The stored depth as each pixel's slope times the camera's own, plus a start. None where the two are the same."""
+    own = {"perspective": ["camera"], "fisheye": ["ray"], "equirectangular": ["camera", "ray"]}[camera.lens.model]
+    return None if axis in own else (_slopes(camera, axis), np.float32(camera.center[2] * (axis == "world")))
+
+
 @lru_cache(maxsize=8)
-def _world_z_slopes(camera: Camera) -> Array:
-    """For each pixel, how much the world's Z grows with its depth."""
-    pixels = np.moveaxis(np.indices(camera.size[::-1])[::-1], 0, -1)
-    return (camera.rays(pixels) @ np.linalg.inv(camera.cam_from_world[:, :3])[2]).astype(np.float32)
+def _slopes(camera: Camera, axis: Axis) -> Array:
+    rays = camera.rays(np.moveaxis(np.indices(camera.size[::-1])[::-1], 0, -1))
+    direction = np.linalg.inv(camera.cam_from_world[:, :3])[2] if axis == "world" else (0, 0, 1)
+    return (np.linalg.norm(rays, axis=2) if axis == "ray" else rays @ direction).astype(np.float32)
 
 
 @kernel
@@ -129,7 +137,7 @@ def _scale(values: Array, scale: Real, offset: Real, out: Array) -> None:
 
 @kernel
 def _along_axis(depth: Depth, slopes: Array, center: Real, unknown: Mask) -> None:
-    """Turn 1 / world Z into inverse depth, in place. A point behind the camera is unknown."""
+    """Turn 1 / stored depth into the camera's inverse depth, in place. A point behind the camera is unknown."""
     for y in range(depth.shape[0]):
         row, lost, slope = depth[y], unknown[y], slopes[y]
         for x in range(row.size):

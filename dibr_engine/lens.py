@@ -38,7 +38,7 @@ class Optics(NamedTuple):
 class Lens:
     """`distortion` is OpenCV's: k1 k2 p1 p2 k3 k4 k5 k6 s1 s2 s3 s4, or for a fisheye k1 to k4, as far as it goes.
 
-    Depth lies along the axis, but along the ray in an equirectangular picture.
+    Depth lies along the axis, but along the ray in a fisheye or a panorama.
     """
 
     model: Model = "perspective"
@@ -57,7 +57,7 @@ class Lens:
 
     @cached_property
     def optics(self) -> Optics:
-        k = (*self.distortion, *[0.0] * 12)
+        k = (*self.distortion, *[0.0] * 13)
         above, rest = ((*k[:2], k[4], 0), (*k[5:8], *k[2:4], *k[8:12])) if self.model != "fisheye" else (k[:4], k[4:13])
         radii = np.geomspace(1e-3, 1e4 if self.model == "perspective" else math.pi, 4000)
         bent = radii * np.polyval([*above[::-1], 1], radii**2) / np.polyval([*rest[2::-1], 1], radii**2)
@@ -79,10 +79,9 @@ class Lens:
         u, v = ideal[..., 0], ideal[..., 1]
         if self.model == "equirectangular":
             return np.stack([np.cos(v) * np.sin(u), np.sin(v), np.cos(v) * np.cos(u)], -1)
-        if self.model == "fisheye":  # Its depth lies along the axis, so it ends short of 90 degrees.
-            angle = np.hypot(u, v)
-            ideal *= np.where(angle < math.pi / 2, np.sinc(angle / math.pi) / np.cos(angle), np.nan)[..., None]
-        return np.where(np.isnan(ideal[..., :1]), 0, np.concatenate([ideal, np.ones_like(ideal[..., :1])], -1))
+        angle = np.hypot(u, v)[..., None] * (self.model == "fisheye")
+        rays = np.concatenate([ideal * np.sinc(angle / math.pi), np.cos(angle)], -1)
+        return np.where(angle < math.pi, rays, 0)
 
 
 PINHOLE = Lens()
@@ -118,7 +117,8 @@ def place(model: int, optics: Optics, x: Real, y: Real, z: Real) -> tuple[Real, 
     scale = _angle(off_axis, z) / off_axis if model == FISHEYE else ONE / max(z, np.float32(1e-4) * off_axis)
     seen = (off_axis * scale) ** 2 < optics.limit
     u, v = _distorted(optics.terms, x * scale if seen else ZERO, y * scale if seen else ZERO)
-    return u, v, z if seen else ZERO
+    distance = np.sqrt(x * x + y * y + z * z) if model == FISHEYE else z
+    return u, v, distance if seen else ZERO
 
 
 @kernel

@@ -131,4 +131,4 @@ class Frame:
     def room(self) -> float:
         """The share of their usual number of frames that fillers may hold. It is under 1 for several large sources."""
         pixels = sum(view.holes.size for view in self.sources.values())
-        return min(_ROOMY_PIXELS / pixels, 1) if len(self.sources) > 1 else 1
+        return float(np.interp(_ROOMY_PIXELS / pixels, (0.1, 1), (0, 1))) if len(self.sources) > 1 else 1

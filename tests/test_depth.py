@@ -27,7 +27,7 @@ def test_zero_distance_nan_and_infinity_are_unknown():
 
 def test_world_z_puts_points_on_that_plane():
     camera = pinhole((30, 20), center=(1, 0, -2), turn=(0.1, 0.3, 0))
-    view = decode(DepthCoding(metric=True, world_z=True), np.full((20, 30), 7, np.uint8), camera)
+    view = decode(DepthCoding(metric=True, axis="world"), np.full((20, 30), 7, np.uint8), camera)
     pixels = np.dstack(np.meshgrid(range(30), range(20)))
     assert camera.unproject(pixels, view.inverse_depth)[..., 2] == pytest.approx(7, rel=1e-5)
 
@@ -35,7 +35,7 @@ def test_world_z_puts_points_on_that_plane():
 @pytest.mark.parametrize(
     "coding",
     [
-        replace(DepthCoding.between(3, 40, 0, 65535), world_z=True, bits=16),
+        replace(DepthCoding.between(3, 40, 0, 65535), axis="world", bits=16),
         DepthCoding(0.001, metric=True, bits=16),
         DepthCoding(0.5, invalid=0, bits=16),
         DepthCoding.relative("reversed", 16),

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from dibr_engine.arrays import Array
-from dibr_engine.color import ColorSpace
+from dibr_engine.color import ColorSpace, Matrix
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io import chroma
 from dibr_engine.io.clip import Playback, Stored
@@ -34,6 +34,7 @@ class RawClip:
 
     def __init__(self, path: Path, stated: RawFormat = UNKNOWN, likely: RawFormat = UNKNOWN) -> None:
         self.path = path
+        self.matrix: Matrix | None = None  # By default, the usual one for its size.
         with about(path):
             self.format, length = stated.over(RawFormat.named(path.stem)).over(likely).over(USUAL), path.stat().st_size
             if not length:
@@ -52,7 +53,7 @@ class RawClip:
         whole = [each for each in formats if not length % each.frame_bytes]
         if not whole:
             return ""
-        best = min(whole, key=partial(_roughness, self.path, length))
+        best = min(whole, key=partial(roughness, self.path))
         if best.bits == 16 and _planes(self.path, best, 0)[0].max() < 1 << 10:
             best = RawFormat(bits=10).over(best)
         return f"; it looks like {best}, in {length // best.frame_bytes} frames"
@@ -77,7 +78,7 @@ class RawClip:
     def _color(self, number: int) -> Picture:
         (luma, *others), bits = self._frame(number)
         steps = STEPS[self.format.sampling or ""] or (2, 2)
-        space = ColorSpace(chroma.usual_matrix(luma.shape[::-1]), bits, False, steps)
+        space = ColorSpace(self.matrix or chroma.usual_matrix(luma.shape[::-1]), bits, False, steps)
         color = np.empty((3, *luma.shape), space.dtype)
         color[0] = luma
         for plane, out in zip(others, color[1:], strict=False):
@@ -89,8 +90,11 @@ class RawClip:
         """The codes are the data, and all of them are used."""
         (luma, *others), bits = self._frame(number)
         if others:
-            with about(f"{self.path}, read as {self.format}"):
+            try:
                 require_no_chroma(others[0], others[1], bits)
+            except DibrError:
+                advice = "it is no depth, or in another format, which --yuv gives"
+                raise DibrError(f"{self.path}: as {self.format} it is in colour, so {advice}") from None
         return Gray(luma, bits)
 
 
@@ -118,8 +122,11 @@ def _planes(path: Path, form: RawFormat, number: int) -> list[Array]:
     return [part.reshape(shape) for part, shape in zip(np.split(values, np.cumsum(sizes)), form.planes, strict=False)]
 
 
-def _roughness(path: Path, length: int, form: RawFormat) -> float:
+def roughness(path: Path, form: RawFormat) -> float:
     """Between neighbours in the first two frames, and between those frames, against their contrast."""
-    ends = [_planes(path, form, number)[0].astype(np.float32) for number in (0, min(length // form.frame_bytes - 1, 1))]
+    ends = [
+        _planes(path, form, number)[0].astype(np.float32)
+        for number in (0, min(path.stat().st_size // form.frame_bytes - 1, 1))
+    ]
     steps = [np.abs(np.diff(ends, axis=axis)).mean() for axis in range(3)]
     return float((steps[1] + steps[2] + steps[0] / 10) / (np.std(ends) + 1e-6))

@@ -18,7 +18,8 @@ from dibr_engine.io.names import FLOAT_ENDINGS, PICTURE_ENDINGS, Pattern
 from dibr_engine.io.raw_writer import RawWriter, Y4mWriter
 from dibr_engine.view import Gray, Picture
 
-Content = Literal["color", "holes", "depth", "map"]
+Content = Literal["color", "holes", "depth", "map", "unfilled color", "unfilled depth"]
+UNFILLED: dict[Content, Content] = {"unfilled color": "color", "unfilled depth": "depth"}  # Blank in the holes.
 STANDARD_OUTPUT = Path("-")
 _RAW_ENDINGS = (".y4m", ".yuv")
 _DEEP_ENDINGS = (".png", ".tif", ".tiff", ".pgm", ".ppm")  # They hold 16 bits.
@@ -47,7 +48,7 @@ def require_writable(path: Path, content: Content, frames: int) -> None:
     """Refuse a name that cannot hold `frames` frames of `content`."""
     if path == STANDARD_OUTPUT and content != "map":
         return
-    ending, pattern = path.suffix.lower(), Pattern.parse(path)
+    ending, pattern, content = path.suffix.lower(), Pattern.parse(path), UNFILLED.get(content, content)
     if ending not in _ENDINGS[content]:
         what = {"color": "a view", "holes": "a mask without loss", "depth": "depth without loss", "map": "floats"}[
             content

@@ -19,7 +19,7 @@ from dibr_engine.warp import warp
 
 _MOST_PAIRS, _LATER, _TRIES = 8, 5, 5
 _GAIN, _BETTER = 3, 1  # dB: over no warp at all, and of another convention over the one that was read.
-_LEAST_COVERED = 0.1
+_LEAST_COVERED = {True: 0.1, False: 0.005}  # Of a pinhole's picture, and of one that may be far wider than the source.
 _FLIP = np.diag([1, -1, -1])
 
 
@@ -105,11 +105,14 @@ def _match(scene: Scene, source: str, target: str, start: int, frame: int) -> Ma
         if scene.trajectory:
             rivals[cause] = _scores(replace(view, camera=reread(view.camera)), reread(camera), truth)[1]
         else:  # The world's Z gives another depth with another camera.
-            other = replace(scene, cameras={source: reread(view.camera)})
+            other = replace(scene, cameras={**scene.cameras, source: reread(view.camera)})
             rivals[cause] = _scores(other.view(source), reread(camera), truth)[1]
     if files.values and not scene.trajectory:
         axis, cause = ("camera", "along the axis") if files.values.axis == "world" else ("world", "the world's Z")
-        other = replace(scene, footage={source: replace(files, values=files.values.model_copy(update={"axis": axis}))})
+        other = replace(
+            scene,
+            footage={**scene.footage, source: replace(files, values=files.values.model_copy(update={"axis": axis}))},
+        )
         rivals[f"the depth is {cause}"] = _scores(other.view(source), camera, truth)[1]
     best = max(((cause, score or 0) for cause, score in rivals.items()), key=lambda rival: rival[1])
     better = best if best[1] > max((warped or 0) + _BETTER, (unwarped or 0) + _GAIN) else None
@@ -119,7 +122,7 @@ def _match(scene: Scene, source: str, target: str, start: int, frame: int) -> Ma
 def _scores(source: View, camera: Camera, truth: Picture) -> tuple[float, float | None, float | None]:
     view, space = warp([source], camera), truth.space
     seen = ~view.holes
-    if seen.mean() < _LEAST_COVERED:
+    if seen.mean() < _LEAST_COVERED[camera.lens.model == "perspective"]:
         return float(seen.mean()), None, None
     warped, unwarped = (
         psnr((space.luma(each.space.convert(each.color, space)) - truth.luma)[seen], space.peak)

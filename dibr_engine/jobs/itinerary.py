@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from numbers import Integral
 from pathlib import Path
 from typing import get_args
 
@@ -56,8 +57,8 @@ class Wish:
 
     def __post_init__(self) -> None:
         StereoRig(self.strength)
-        if self.nearest is not None and self.nearest < 1:
-            raise DibrError(f"--nearest must be 1 or more, not {self.nearest}")
+        if self.nearest is not None and not (isinstance(self.nearest, Integral) and self.nearest >= 1):
+            raise DibrError(f"--nearest must be a whole number from 1, not {self.nearest}")
         if self.views is not None and self.path is not None:
             raise DibrError("--views stand still and a --path moves, so give only one of them")
 
@@ -65,7 +66,8 @@ class Wish:
 class Itinerary:
     def __init__(self, scene: Scene, wish: Wish) -> None:
         if not scene.sources:
-            raise DibrError("no camera has both colour and depth; a scene.toml can name them, and this as calibration")
+            advice = "a scene.toml can name them, with this as its calibration" * (scene.kind != "scene.toml")
+            raise DibrError("; ".join(filter(None, ["no camera has both colour and depth", *scene.notes, advice])))
         self._scene, self._wish, path = scene, wish, wish.path or scene.order.trace
         self._sources = scene.sources if wish.sources is None else named_sources(scene, wish.sources)
         self.path = None if path is None or wish.views is not None else str(path)
@@ -102,13 +104,14 @@ class Itinerary:
         if not path:
             return None
         name = min(self._sources, key=lambda name: math.dist(scene.cameras[name].center, base.center))
+        strength = self._wish.strength
         depth = DepthRange.of(complete_depth(scene.view(name)).inverse_depth, 0, 0)
-        return lambda frame, length: paths.beside(base, paths.swing(path, frame, length), self._wish.strength, depth)
+        return lambda frame, length: paths.beside(base, paths.swing(path, frame, length), strength, depth, scene.metric)
 
     def _course(self, name: str, place: Place, route: Route | None) -> Course:
         wish, scene = self._wish, self._scene
         # A camera is not made from itself unless that is asked for, or it has left its place.
-        named, has_left = wish.sources is not None or bool(scene.order.targets), route or place.later
+        named, has_left = wish.sources is not None or name in scene.order.targets, route or place.later
         sources = {each: scene.cameras[each] for each in self._sources if named or has_left or each != place.real}
         if not sources:
             raise DibrError(f"no camera but {name} has both colour and depth, so there is nothing to render it from")

@@ -12,6 +12,7 @@ from dibr_engine.camera import Camera
 from dibr_engine.errors import DibrError
 from dibr_engine.film.depth_range import DepthRange
 
+_FURTHEST = 5  # For each percent of strength, a camera goes at most so many percent of the way to the nearest thing.
 _WINDING = 1.5  # A line through cameras that is so many times longer than its span is no row.
 
 
@@ -47,10 +48,12 @@ def across(cameras: Sequence[Camera]) -> Sequence[Camera]:
     return cameras if _distances(cameras)[-1] <= _WINDING * _distances(ends)[-1] else ends
 
 
-def beside(base: Camera, place: complex, strength: float, depth: DepthRange) -> Camera:
+def beside(base: Camera, place: complex, strength: float, depth: DepthRange, metric: bool) -> Camera:
     """At a `place` of 1, the range of `depth` has slid by `strength` percent of the width. Its subject stays still."""
     focal, rotation = np.abs(base.intrinsics[:2, :2]).max(), base.cam_from_world[:, :3]
-    offset = np.array([place.real, place.imag, 0]) * (strength / 100 * base.size[0] / focal / (depth.span or math.inf))
+    radius = base.size[0] / focal / (depth.span or math.inf)
+    radius = min(radius, _FURTHEST / depth.near) if metric and depth.near > 0 else radius
+    offset = np.array([place.real, place.imag, 0]) * radius * strength / 100
     intrinsics = base.intrinsics.copy()
     if base.lens.model != "equirectangular":
         intrinsics[:, 2] += intrinsics @ offset * depth.subject

@@ -6,6 +6,8 @@ from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from dibr_engine.defaults import STRENGTH, VIDEO_FILLER, Codec, Warp
 from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import about
@@ -18,7 +20,7 @@ from dibr_engine.io.raw_video import RawClip, in_format
 from dibr_engine.io.reading import Frames, Instant, first_frame, frame_rate
 from dibr_engine.io.scenes import open_scene
 from dibr_engine.io.scenes.scene import Scene
-from dibr_engine.io.writing import Content
+from dibr_engine.io.writing import UNFILLED, Content
 from dibr_engine.jobs.itinerary import Course, Itinerary, Wish
 from dibr_engine.jobs.job import Name, name_of
 from dibr_engine.jobs.outputs import Naming
@@ -111,7 +113,7 @@ class Render(ViewJob[Result]):
 
     def default_outputs(self, codec: Codec | None = None) -> Mapping[Content, Naming]:
         outputs = self._scene.order.outputs
-        fit = "color" in outputs and list(outputs["color"]) == self.targets
+        fit = outputs and all(list(names) == self.targets for names in outputs.values())
         return outputs if fit else super().default_outputs(codec)
 
     def _coding(self) -> DepthCoding:
@@ -121,13 +123,19 @@ class Render(ViewJob[Result]):
 
     def _image(self, coding: DepthCoding, content: Content, path: Path, results: Sequence[Result]) -> Picture | Gray:
         """Raw files get the format that a configuration gives their camera. Otherwise depth gets the source's."""
-        name, clip = results[0].target, self._clips[1]
+        (result,), clip, formats = results, self._clips[1], self._scene.order.formats
+        if content in UNFILLED:
+            view, holes, content = result.view, result.holes, UNFILLED[content]
+            color = np.where(holes, view.space.black[:, None, None], view.color)
+            result = replace(result, view=replace(view, color=color, holes=holes, depth_holes=holes))
         own = RawFormat(sampling=clip.format.sampling) if isinstance(clip, RawClip) else UNKNOWN
-        color, depth = self._scene.order.formats.get(name, (UNKNOWN, own))
-        if content == "depth" and depth.bits and (files := self._scene.footage.get(name)) and files.values:
-            coding = files.values.coding(Gray(results[0].holes, depth.bits))
-        image = super()._image(coding, content, path, results)
-        form = {"color": color, "depth": depth, "holes": RawFormat(sampling=color.sampling)}[content]
+        (form, depth), files = formats.get(result.target, (UNKNOWN, own)), self._scene.footage.get(result.target)
+        if content == "depth" and depth.bits and files and files.values:
+            coding = files.values.coding(Gray(result.holes, depth.bits))
+        if content == "depth" and formats and path.suffix.lower() == ".exr":  # RVS keeps distances in these.
+            return DepthCoding(metric=True).encode(result.view)
+        image = super()._image(coding, content, path, [result])
+        form = {"color": form, "depth": depth, "holes": RawFormat(sampling=form.sampling)}[content]
         return in_format(image, form) if path.suffix.lower() == ".yuv" else image
 
     def requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
@@ -139,7 +147,7 @@ class Render(ViewJob[Result]):
         files = self._scene.footage.get(course.place.real or "")
         if not (files and files.color) or isinstance(self.reader.inputs[0], Looped):
             return None
-        return Later(files.color.open(course.place.camera.size), course.place.later)
+        return Later(self._scene.clips(course.place.real or "", depth=False)[0], course.place.later)
 
     def _load(self, truths: Sequence[Clip | None], share: Share, instant: Instant) -> Request:
         targets = [course.target(self._scene, instant.number, self._length) for course in self._courses]
@@ -155,7 +163,7 @@ class Render(ViewJob[Result]):
     def _source(self, name: str, instant: Instant) -> View:
         index = 2 * self._sources.index(name)
         view = self._scene.view_of(name, instant.number, self._clips[index:][:2], instant.inputs[index:][:2])
-        if self.plain:
+        if self.plain or view.camera.lens.model == "fisheye":  # Its corners have no depth because they show nothing.
             return view
         return complete_depth(view) if view.camera.wraps else without_dead_lines(complete_depth(view))
 

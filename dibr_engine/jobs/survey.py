@@ -1,5 +1,6 @@
 """What was understood of a scene: in words, as data, as a drawing, or as a scene file."""
 
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import cv2
 
 from dibr_engine.errors import DibrError, about
+from dibr_engine.film.sampling import spread
 from dibr_engine.io.raw_video import RawClip
 from dibr_engine.io.scenes import open_scene
 from dibr_engine.io.scenes.export import camera_table, scene_text
@@ -14,6 +16,9 @@ from dibr_engine.io.scenes.scene import Recording, Scene, Size
 from dibr_engine.io.staging import Staging
 from dibr_engine.jobs.job import Name
 from dibr_engine.reports.rig_drawing import rig_drawing
+
+_log = logging.getLogger(__name__)
+_MOST_POSES = 60
 
 
 def _opened(scene: Scene | Name) -> Scene:
@@ -77,7 +82,12 @@ def draw_rig(scene: Scene | Name, output: Name, *, overwrite: bool = False) -> N
     opened = _opened(scene)
     if "cam_from_world" in opened.lacks:
         raise DibrError(f"{opened.path}: has no poses to draw")
-    drawing = rig_drawing(opened.cameras, set(opened.sources))
+    cameras, sources = dict(opened.cameras), set(opened.sources)
+    if opened.trajectory:
+        frames = spread(range(len(opened.trajectory.table)), _MOST_POSES)
+        cameras = {f"{name} {n}": opened.at(n, camera) for name, camera in cameras.items() for n in frames}
+        sources = {f"{name} {n}" for name in sources for n in frames}
+    drawing = rig_drawing(cameras, sources)
     _write(opened, Path(output), ".png", lambda: cv2.imencode(".png", drawing[..., ::-1])[1].tobytes(), overwrite)
 
 
@@ -85,6 +95,8 @@ def write_scene(scene: Scene | Name, output: Name, *, overwrite: bool = False) -
     """Write the scene.toml that has the same cameras and footage."""
     opened, path = _opened(scene), Path(output)
     _write(opened, path, ".toml", lambda: scene_text(opened, path.parent).encode(errors="replace"), overwrite)
+    if opened.lacks:
+        _log.warning("%s: add each camera's %s, which %s lacks", path, " and ".join(sorted(opened.lacks)), opened.path)
 
 
 def _write(scene: Scene, path: Path, ending: str, content: Callable[[], bytes], overwrite: bool) -> None:

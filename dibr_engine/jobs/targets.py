@@ -87,8 +87,10 @@ def _place(scene: Scene, text: object) -> tuple[str, Place]:
 
 def named_line(scene: Scene, target: Targets | None) -> list[Camera] | None:
     """The cameras of a `target` such as ``cam3:cam5``."""
-    is_line = isinstance(target, str) and ":" in target and "@" not in target
-    return [scene.cameras[known(scene, name)] for name in str(target).split(":")] if is_line else None
+    match _split(target or ()):
+        case [str(text)] if ":" in text and "@" not in text:
+            return [scene.cameras[known(scene, name)] for name in text.split(":")]
+    return None
 
 
 def evenly_spaced(scene: Scene, target: Targets | None, sources: Sequence[str], count: int) -> dict[str, Place]:

@@ -62,8 +62,8 @@ class ViewJob(Job[Yielded]):
             dict(self.default_outputs(codec)) if output is None else {"color": self.output_path(output, codec)}
         )
         names |= named({"holes": holes, "depth": depth_out})
-        image = partial(self._image, self._coding() if "depth" in names else DepthCoding())
-        encoding = self._encoding(encoding, paths_in(names["color"])[0], tracks)
+        image = partial(self._image, self._coding() if names.keys() & {"depth", "unfilled depth"} else DepthCoding())
+        encoding = self._encoding(encoding, paths_in(next(iter(names.values())))[0], tracks)
         return self._save(names, image, report, overwrite, progress, command, encoding)
 
     def _encoding(self, encoding: Encoding, path: Path, tracks: bool) -> Encoding:

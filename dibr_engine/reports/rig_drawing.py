@@ -9,7 +9,7 @@ from dibr_engine.arrays import Array
 from dibr_engine.camera import Camera
 from dibr_engine.reports.contact_sheet import captioned, legible
 
-_SIDE, _MARGIN, _ARROW, _MOST_LABELS = 800, 90, 45, 40
+_SIDE, _MARGIN, _ARROW, _FONT = 800, 90, 45, (cv2.FONT_HERSHEY_SIMPLEX, 0.45)
 _SOURCE, _OTHER = (0, 90, 200), (130, 130, 130)
 
 
@@ -23,14 +23,16 @@ def rig_drawing(cameras: Mapping[str, Camera], sources: set[str]) -> Array:
     places = (centers - (centers.min(axis=0) + centers.max(axis=0)) / 2) * (_SIDE - 2 * _MARGIN) / (span or 1)
     panels = []
     for caption, plane in ("above", np.array([[1, 0, 0], [0, 0, -1]])), ("behind", np.eye(2, 3)):
-        panel = np.full((_SIDE, _SIDE, 3), 248, np.uint8)
+        panel, lettered = np.full((_SIDE, _SIDE, 3), 248, np.uint8), np.zeros((_SIDE, _SIDE), bool)
         for name, place, axis in zip(cameras, places @ plane.T + _SIDE / 2, axes @ plane.T, strict=True):
             color, start = _SOURCE if name in sources else _OTHER, np.rint(place).astype(int)
             tip = np.rint(place + _ARROW * axis).astype(int)
             cv2.arrowedLine(panel, start.tolist(), tip.tolist(), color, 1, cv2.LINE_AA, tipLength=0.2)
             cv2.circle(panel, start.tolist(), 5, color, -1, cv2.LINE_AA)
-            if len(cameras) <= _MOST_LABELS or name in sources:
-                corner = (int(start[0]) - 12, int(start[1]) + 22)
-                cv2.putText(panel, legible(name), corner, cv2.FONT_HERSHEY_SIMPLEX, 0.45, (0, 0, 0), 1, cv2.LINE_AA)
+            (width, height), _ = cv2.getTextSize(text := legible(name), *_FONT, 1)
+            x, y = max(int(start[0]) - width // 2, 0), int(start[1]) + 22
+            if not (box := lettered[y - height - 2 : y + 4, x : x + width + 6]).any():  # No label covers another.
+                box[:] = True
+                cv2.putText(panel, text, (x, y), *_FONT, (0, 0, 0), 1, cv2.LINE_AA)
         panels.append(captioned(f"From {caption}: {span:.4g} across; sources are blue", panel))
     return np.hstack(panels)

@@ -104,3 +104,9 @@ def test_the_command_names_the_clip(tmp_path):
     assert run_dibr("render", "me.jpg", "depth.npy", "--length", 7, cwd=tmp_path).returncode == 0
     assert len(read_video(tmp_path / "me_orbit.mp4")) == 7
     assert "--to does not apply to a photo" in run_dibr("render", "me.jpg", "depth.npy", "--to", "a", text=True).stderr
+
+
+def test_an_orbit_stays_inside_a_room_of_nearly_even_depth(tmp_path):
+    scene = write_rig(tmp_path, [pinhole((60, 40), 20, (0.1, 0, 0), (0, np.pi, 0))])
+    cameras = [result.view.camera for result in render(scene, path="orbit", length=4, strength=20)]
+    assert all(0.2 < np.linalg.norm(each.center) < room.ROOM_RADIUS for each in cameras)

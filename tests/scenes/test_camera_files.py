@@ -166,6 +166,7 @@ TRACE = "X,Y,Z,Yaw,Pitch,Roll\n0.5,0.25,-1.5,90,0,0\n0,0,0,0,30.5,0\n"
         *(HABITS[name](TRACE) for name in ("windows", "blank lines", "capitals", "a title")),
         *(TRACE.replace(",", mark) for mark in (";", "\t", ", ", " ")),
         TRACE.replace(",", ";").replace(".", ","),
+        "Yaw_deg,Pitch_deg,RollDeg,PosX,Y_m,Z_m\n90,0,0,0.5,0.25,-1.5\n0,30.5,0,0,0,0\n",
         TRACE.partition("\n")[2] + ",,,,,\n",
         'Frame,"Yaw (deg)",Pitch,Roll,X,Y,Z\n0,90,0,0,0.5,0.25,-1.5\n1,0,30.5,0,0,0,0\n',
     ],
@@ -186,6 +187,8 @@ def test_a_pose_trace_as_people_save_it(tmp_path, text):
         (TRACE.replace("90", "9O"), "line 2: '9o' is not a number"),
         (TRACE.replace(",Roll", ""), "header lacks roll"),
         (TRACE.replace("Yaw", "Yaw (rad)"), "degrees"),
+        (TRACE.replace("0.5,0.25", "#N/A,0.25"), "line 2: '#n/a' is not a number"),
+        (TRACE.replace("X,Y,Z,Yaw,Pitch,Roll", "a,b,c,d,e,f"), "header must name"),
         ("0,1,2,3,4,5,6\n", "line 1 has 7 values"),
         ("X,Y,Z,Yaw,Pitch,Roll\n", "has no rows"),
     ],
@@ -229,3 +232,29 @@ def test_every_real_camera_file_opens(data):
         assert camera.project([0, 0, 0])[0] == pytest.approx([640, 384], abs=1e-3)  # The arc looks at the origin.
     left, right = list(open_scene(data / "formats/pfm/sceneflow/Sampler/Monkaa/camera_data.txt").cameras.values())[:2]
     assert right.seen_from(left)[:, 3] == pytest.approx([-1, 0, 0], abs=1e-4)
+
+
+@pytest.mark.parametrize("names", [("Camera 0", "Camera 1"), ("0", "1")])
+def test_vsrs_names_with_spaces_or_of_digits(tmp_path, names):
+    (tmp_path / "rig.txt").write_text("".join(vsrs_cameras([shot(EXAMPLE)]).replace("param_0", each) for each in names))
+    assert tuple(open_scene(tmp_path / "rig.txt").cameras) == names
+
+
+@pytest.mark.parametrize(
+    ("entries", "expected"),
+    [
+        ("distortion_model: equidistant\nD: [0.1, 0.2, 0, 0]", Lens("fisheye", (0.1, 0.2))),
+        ("kc: [0.1, 0.2]\nrvec: [0, 0, 0]\ntvec: [1, 2, 3]", Lens(distortion=(0.1, 0.2))),
+        ("k1: 0.1\np1: 0.01", "with k1"),
+        ("D: [0.1]\nxi: 1.2", "with xi"),
+        ("distortion_model: fov", "fov is not supported"),
+    ],
+)
+def test_opencv_s_distortion_is_never_passed_over(tmp_path, entries, expected):
+    (path := tmp_path / "c.yml").write_text(f"%YAML:1.0\n---\nK: [500, 0, 320, 0, 500, 240, 0, 0, 1]\n{entries}\n")
+    if isinstance(expected, Lens):
+        camera = open_scene(path).cameras["camera"]
+        assert camera.lens == expected and camera.center.any() == ("tvec" in entries)
+    else:
+        with pytest.raises(DibrError, match=expected):
+            open_scene(path)

@@ -177,3 +177,36 @@ def test_the_ready_scene_files_find_their_footage(path, tmp_path, shots):
                 write_yuv(tmp_path / table["depth"], [depth_planes(np.ones(file["size"][::-1]), 1, 2)])
     scene = open_scene(tmp_path)
     assert scene.sources and all(scene.view(name).size == tuple(file["size"]) for name in scene.sources)
+
+
+@pytest.mark.parametrize("axis", ["camera", "ray"])
+def test_a_fisheye_of_180_degrees_with_black_corners(tmp_path, axis):
+    u, v = (np.indices((200, 200))[::-1] - 99.5) * np.pi / 200
+    angle = np.hypot(u, v)
+    rgb, inverse_distance = room.trace(
+        np.zeros(3), np.dstack([u / angle * np.sin(angle), v / angle * np.sin(angle), np.cos(angle)])
+    )
+    cv2.imwrite(str(tmp_path / "c.png"), rgb[..., ::-1] * (angle < np.pi / 2)[..., None])
+    np.save(
+        tmp_path / "d.npy",
+        np.where(angle < np.pi / 2, (np.cos(angle) if axis == "camera" else 1) / inverse_distance, np.nan),
+    )
+    (tmp_path / "scene.toml").write_text(
+        f'[cameras.f]\nlens = "fisheye"\nintrinsics = [[{200 / np.pi}, 0, 99.5], [0, {200 / np.pi}, 99.5], [0, 0, 1]]\n'
+        'cam_from_world = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0]]\ncolor = "c.png"\ndepth = "d.npy"\n'
+        f'depth_values = {{ kind = "metric", scale = 1, axis = "{axis}" }}'
+    )
+    target = room.panorama((360, 180), (0.1, 0.05, 0.1))
+    result = next(render(tmp_path, target=target))
+    seen = cv2.erode(np.uint8(~result.holes), np.ones((5, 5))) > 0
+    assert seen.mean() > 0.35 and psnr(result.rgb, room.photograph(target)[0], seen) > 35
+
+
+def test_a_scene_file_s_patterns_and_size_are_not_passed_over(distorted):
+    text = (distorted / "scene.toml").read_text()
+    (distorted / "scene.toml").write_text(text.replace("{stem}.npy", "dpeth/{stem}.npy"))
+    with pytest.raises(DibrError, match=r"no file fits dpeth/\{stem\}"):
+        render(distorted, target="b")
+    (distorted / "scene.toml").write_text("size = [100, 75]\n" + text)
+    with pytest.raises(DibrError, match="is 200x150 in the calibration"):
+        open_scene(distorted)

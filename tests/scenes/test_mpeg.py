@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import OpenEXR
 import pytest
 
 import room
@@ -183,3 +184,49 @@ def test_real_configurations_name_their_missing_videos(data, tmp_path):
     news = open_scene(formats / "vsrs/zbeyens/configuration_files/ViewSynthesis_news.cfg").cameras
     left, right = (news[name].project([0, 0, 5000]) for name in ("param_news03", "param_news06"))
     assert left[1] > 0 and left[0][0] > right[0][0]  # It is in front, and the left camera sees it further right.
+
+
+def test_masked_outputs_are_blank_in_the_holes(tmp_path, shots):
+    names = {"MaskedOutputFiles": ["c.yuv"], "MaskedDepthOutputFiles": ["d.yuv"], "DepthOutputFiles": ["z.exr"]}
+    path = write_rvs(tmp_path, shots, NEAR, FAR, OutputFiles=[], **names)
+    render(path, "v0").save()
+    result = next(render(path, "v0"))
+    assert result.holes.any()
+    assert np.array_equal(read_luma(path.parent / "c.yuv", SIZE)[0], np.where(result.holes, 16, result.view.luma))
+    assert np.array_equal(read_luma(path.parent / "d.yuv", SIZE, 16)[0] == 0, result.holes)
+    assert OpenEXR.File(str(path.parent / "z.exr")).channels()["Y"].pixels == pytest.approx(1 / result.inverse_depth)
+
+
+def test_a_miv_video_s_name_counts_for_more_than_the_json(tmp_path):
+    path = miv_panoramas(tmp_path, ((-180, 180), (-90, 90)))
+    before = next(render(path, target="v2")).rgb
+    edit(path, lambda text: text.replace('"BitDepthDepth": 16', '"BitDepthDepth": 10'))
+    assert np.array_equal(next(render(path, target="v2")).rgb, before)
+
+
+def test_raw_sources_of_two_sizes_share_their_matrix(tmp_path, shots):
+    rgb, z = (each.repeat(5, 0).repeat(5, 1) for each in (shots[0].rgb, shots[0].z))
+    large = replace(shots[0], k=[[5, 0, 2], [0, 5, 2], [0, 0, 1]] @ shots[0].k, rgb=rgb, z=z)
+    result = next(render(write_rvs(tmp_path, [large, *shots[1:]], NEAR, FAR), "v0,v2", "v2"))
+    assert np.array_equal(result.view.luma, planes(shots[2].rgb)[0])
+
+
+def test_an_input_camera_as_the_target_is_made_from_the_other(tmp_path, shots):
+    assert render(write_vsrs(tmp_path, shots, NEAR, FAR), target="param_0").settings["sources"] == {
+        "param_0": ("param_2",)
+    }
+
+
+def test_two_cameras_never_share_one_file_by_its_plain_name(tmp_path, shots):
+    path = edit(write_vsrs(tmp_path, shots, NEAR, FAR), lambda text: text.replace(r"Rig\View2", r"Other\View0"))
+    with pytest.raises(DibrError, match=r"Rig/View0\.YUV: no such file"):
+        render(path)
+
+
+@pytest.mark.parametrize(("bits", "chroma"), [(8, False), (16, True), (16, False)])
+def test_the_format_of_depth_that_is_shorter_than_its_colour(tmp_path, shots, bits, chroma):
+    path = write_vsrs(tmp_path, shots, NEAR, FAR, 0, 3, bits, chroma)
+    for n in 0, 2:
+        write_yuv(tmp_path / f"view{n}.yuv", [planes(shots[n].rgb)] * 5)
+    render(path, filler="background").save()
+    assert score(tmp_path / "virtual.yuv", shots) > 37

@@ -71,3 +71,8 @@ def test_a_turned_panorama_has_no_gap_at_its_seam_or_its_poles(turn):
     assert not view.holes[2:-2].any() and view.holes.mean() < 0.01
     assert psnr(view.rgb, rgb, ~view.holes) > 40
     assert psnr(view.rgb[2:-2, [0, -1]], rgb[2:-2, [0, -1]]) > 38
+
+
+def test_distortion_changes_evenly_between_two_cameras():
+    start = pinhole((200, 150), 150)
+    assert start.toward(replace(start, lens=BARREL), 0.5).lens.distortion == (-0.14, 0.035, 0.002, -0.0015)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, FiniteFloat
 
-from dibr_engine.depth import DepthCoding
+from dibr_engine.depth import Axis, DepthCoding
 from dibr_engine.errors import DibrError
 from dibr_engine.io.scenes.documents import Table
 from dibr_engine.view import Gray
@@ -20,7 +20,7 @@ class DepthValues(Table):
     scale: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     offset: FiniteFloat = 0
     invalid: float | None = None
-    axis: Literal["camera", "world"] = "camera"
+    axis: Axis = "camera"
     bits: Annotated[int, Field(ge=8, le=16)] | None = None
     levels: Literal["full", "limited"] | None = None
 
@@ -38,16 +38,18 @@ class DepthValues(Table):
             coding = DepthCoding.between(self.near, self.far, *_black_and_white(bits, full_range))
         else:
             coding = DepthCoding(1 / (self.scale or 1), self.offset / (self.scale or 1), self.kind == "metric")
-        return replace(
-            coding, invalid=self.invalid, world_z=self.axis == "world", bits=bits, full_range=bool(full_range)
-        )
+        return replace(coding, invalid=self.invalid, axis=self.axis, bits=bits, full_range=bool(full_range))
 
     def __str__(self) -> str:
         value = f"(value {self.offset:+g})" if self.offset else "value"
         law = f"{'z' if self.kind == 'metric' else '1/z'} = {value} / {self.scale or 1:g}"
         law = f"1/z from {self.near:g} at white to {self.far:g} at black" if self.near and self.far else law
         unknown = 0 if self.invalid is None and self.kind == "metric" else self.invalid
-        return law + ", the world's Z" * (self.axis == "world") + ("" if unknown is None else f", {unknown:g} unknown")
+        return (
+            law
+            + {"world": ", the world's Z", "ray": ", along the ray"}.get(self.axis, "")
+            + ("" if unknown is None else f", {unknown:g} unknown")
+        )
 
 
 def _black_and_white(bits: int | None, full_range: bool | None) -> tuple[int, int]:

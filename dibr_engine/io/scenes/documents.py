@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
@@ -95,6 +96,14 @@ def locate(name: str, configuration: Path) -> Path:
     places = [own] * own.is_absolute() + [_below(each, parts) for each in (folder, *above)]
     places += [_below(folder, parts[start:]) for start in range(1, len(parts))]
     return next((place for place in places if place.is_file()), folder / foreign.name)
+
+
+def locate_apart(names: list[str], configuration: Path) -> dict[str, Path]:
+    """Where only their folders tell two files apart, one plain name will not do for both."""
+    places = {name: locate(name, configuration) for name in names}
+    owners = Counter(place for _, place in {(PureWindowsPath(name), place) for name, place in places.items()})
+    apart = {name: configuration.parent.joinpath(*PureWindowsPath(name).parts[-2:]) for name in names}
+    return {name: place if owners[place] == 1 else apart[name] for name, place in places.items()}
 
 
 def destination(name: str, configuration: Path) -> Path:

@@ -71,7 +71,7 @@ class Entry(Table):
         color, depth = (RawFormat(self.resolution, name[3:], bits and min(bits, 16)) for name, bits in pairs)
         return color, depth
 
-    def footage(self, color: Path | None, depth: Path | None) -> Footage:
+    def footage(self, color: Path | None, depth: Path | None, *, trust_names: bool = False) -> Footage:
         values = None
         if depth and depth.suffix.lower() == ".exr":
             values = DepthValues(kind="metric", scale=1)
@@ -80,8 +80,10 @@ class Entry(Table):
             values = DepthValues(kind="inverse", near=near, far=far, invalid=unknown, levels="full").checked()
         elif depth:
             raise DibrError(f"the camera {self.name} has depth, but no Depth_range")
-        pairs = zip((color, depth), self.formats, strict=True)
-        first, second = (Recording(path, raw) if path else None for path, raw in pairs)
+        first, second = (
+            Recording(path, RawFormat.named(path.stem * trust_names).over(raw)) if path else None
+            for path, raw in zip((color, depth), self.formats, strict=True)
+        )
         return Footage(first, second, values)
 
 
@@ -119,7 +121,9 @@ def read(path: Path, document: dict[str, Any]) -> Scene:
             return files[(fitting or names)[0]] if names else None
 
         footage = {
-            name: each.footage(video(name, "texture", each.formats[0]), video(name, "depth", each.formats[1]))
+            name: each.footage(
+                video(name, "texture", each.formats[0]), video(name, "depth", each.formats[1]), trust_names=True
+            )
             for name, each in found.items()
         }
     cameras = {name: entry.camera() for name, entry in found.items()}

@@ -13,6 +13,8 @@ from dibr_engine.io.scenes.documents import is_number, numbers, text_of
 from dibr_engine.io.scenes.mpeg_cameras import OURS_FROM_MPEG, rotation_of
 from dibr_engine.io.scenes.scene import NO_SIZE, Scene
 
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # Not the errors of a spreadsheet.
+_UNIT = re.compile(r"^pos(ition)?_?|\s*[(\[].*|[_ ]?(deg(rees)?|rad(ians)?)$|[_ ]m$")
 _COLUMNS = ["x", "y", "z", "yaw", "pitch", "roll"]
 
 
@@ -44,7 +46,7 @@ class PoseTrace:
 
 def _cells(line: str, semicolons: bool) -> list[str]:
     """Where semicolons or tabs part the cells, a comma is a decimal point."""
-    line = line.partition("#")[0].replace('"', "").strip()
+    line = _COMMENT.sub("", line).replace('"', "").strip()
     cells = re.split(r"[;\t]", line.replace(",", ".")) if semicolons else line.split("," if "," in line else None)
     cells = [cell.strip().lower() for cell in cells]
     return cells if any(cells) else []
@@ -55,14 +57,17 @@ def _table(text: str) -> list[Array]:
     semicolons = bool(re.search(r"^([^;\t\n]+[;\t]){5}", text, re.MULTILINE)) and not re.search(r",\s*\t", text)
     table: list[Array] = []
     places, width = list(range(6)), 6
-    for line, cells in enumerate((_cells(each, semicolons) for each in text.splitlines()), 1):
-        names = [re.sub(r"\s*[(\[].*", "", cell) for cell in cells]
+    for line, each in enumerate(text.splitlines(), 1):
+        cells = _cells(each, semicolons)
+        names = [_UNIT.sub("", cell) for cell in cells]
         if set(_COLUMNS) <= set(names):
-            if re.search(r"\brad", " ".join(cells)):
+            if re.search(r"rad(ians)?\b", " ".join(cells)):
                 raise DibrError(f"line {line}: the angles must be in degrees")
             places, width = [names.index(name) for name in _COLUMNS], len(cells)
         elif not table and len(set(_COLUMNS) & set(names)) > 2:
             raise DibrError(f"line {line}: the header lacks {', '.join(sorted(set(_COLUMNS) - set(names)))}")
+        elif not table and len(cells) >= 6 and not any(map(is_number, cells)) and len(re.findall(r"[,;\t]", each)) >= 5:
+            raise DibrError(f"line {line}: the header must name X, Y, Z, Yaw, Pitch and Roll")
         elif cells and (table or sum(map(is_number, cells)) > 2):
             if len(cells) <= max(places) or any(cells[width:]):
                 cause = "are there decimal commas, or other columns without a header?"

@@ -9,14 +9,29 @@ from typing import Annotated, Any
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from dibr_engine.errors import DibrError, about
-from dibr_engine.io.scenes.documents import Table, camera_name, destination, locate, read_json, text_of, validated
+from dibr_engine.io.scenes.documents import (
+    Table,
+    camera_name,
+    destination,
+    locate,
+    locate_apart,
+    read_json,
+    text_of,
+    validated,
+)
 from dibr_engine.io.scenes.mpeg_cameras import Entry, entries
 from dibr_engine.io.scenes.scene import Order, Scene
 from dibr_engine.io.scenes.vsrs import not_applying
 from dibr_engine.io.writing import Content
 
 _Names = Annotated[list[str], Field(min_length=1)]
-_OUTPUTS: dict[Content, str] = {"color": "outputfiles", "holes": "outputmasks", "depth": "depthoutputfiles"}
+_OUTPUTS: dict[Content, str] = {
+    "color": "outputfiles",
+    "holes": "outputmasks",
+    "depth": "depthoutputfiles",
+    "unfilled color": "maskedoutputfiles",
+    "unfilled depth": "maskeddepthoutputfiles",
+}
 
 
 class _Settings(Table):
@@ -32,6 +47,8 @@ class _Settings(Table):
     outputfiles: list[str] = Field(default_factory=list)
     outputmasks: list[str] = Field(default_factory=list)
     depthoutputfiles: list[str] = Field(default_factory=list)
+    maskedoutputfiles: list[str] = Field(default_factory=list)
+    maskeddepthoutputfiles: list[str] = Field(default_factory=list)
     startframe: NonNegativeInt = 0
     numberofframes: PositiveInt = 1
     numberofoutputframes: PositiveInt | None = None
@@ -49,8 +66,9 @@ def read(path: Path, document: dict[str, Any]) -> Scene:
         ]
         inputs, rate = _cameras(files[0], settings.inputoverrides, names)
         virtual, _ = _cameras(files[1], settings.virtualoverrides, settings.virtualcameranames)
+        places = locate_apart([*colors, *depths], path)
         footage = {
-            name: inputs[name].footage(*_pair(color, depth, path))
+            name: inputs[name].footage(places[color], places[depth])
             for name, color, depth in zip(map(camera_name, names), colors, depths, strict=True)
         }
         # Two files may give one name to different cameras.
@@ -70,12 +88,6 @@ def _cameras(path: Path, overrides: Mapping[str, Any], wanted: list[str]) -> tup
         if missing := [name for name in wanted if camera_name(name) not in found]:
             raise DibrError(f"has no camera {missing[0]}")
     return found, rate
-
-
-def _pair(color: str, depth: str, path: Path) -> tuple[Path, Path]:
-    """Where only their folders tell the two apart, the plain name will not do."""
-    places = locate(color, path), locate(depth, path)
-    return places if places[0] != places[1] else (destination(color, path), destination(depth, path))
 
 
 def _order(settings: _Settings, targets: Mapping[str, Entry], path: Path) -> Order:

@@ -12,10 +12,12 @@ from dibr_engine.camera import Camera
 from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import about
 from dibr_engine.io.altered import Later
+from dibr_engine.io.chroma import usual_matrix
 from dibr_engine.io.clip import Clip, Stored, sized_color, stretch
 from dibr_engine.io.names import Pattern
 from dibr_engine.io.pictures import PictureClip
 from dibr_engine.io.raw_format import UNKNOWN, RawFormat
+from dibr_engine.io.raw_video import RawClip
 from dibr_engine.io.reading import first_frame, open_clip
 from dibr_engine.io.scenes.depth_values import DepthValues
 from dibr_engine.io.scenes.trajectory import Trajectory
@@ -99,13 +101,17 @@ class Scene:
         poses = [self.trajectory.path] if self.trajectory else []
         return [self.path, *self.read_from, *poses, *(path for each in recordings for path in each.files)]
 
-    def clips(self, name: str) -> list[Clip]:
+    def clips(self, name: str, *, depth: bool = True) -> list[Clip]:
         """A camera's colour and depth, as far as it has them."""
         files = self.footage[name]
-        return [each.open(self.cameras[name].size) for each in (files.color, files.depth) if each]
+        clips = [each.open(self.cameras[name].size) for each in (files.color, depth and files.depth) if each]
+        for clip in clips:
+            if isinstance(clip, RawClip):  # Raw files name no matrix, but those of one rig share it.
+                clip.matrix = usual_matrix(max((self.cameras[each].size for each in self.sources or [name]), key=max))
+        return clips
 
     def picture(self, name: str, frame: int = 0) -> Picture:
-        color = Later(self.clips(name)[0], frame)
+        color = Later(self.clips(name, depth=False)[0], frame)
         return sized_color(color, first_frame(color), self.cameras[name].size)
 
     def view(self, name: str, frame: int = 0) -> View:

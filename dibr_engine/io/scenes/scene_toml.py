@@ -74,7 +74,10 @@ def read(path: Path) -> Scene:
     trajectory = Trajectory.read(_beside(path, file.trajectory)) if file.trajectory else None
     mpeg_axes, read_from = bool(file.axes or rig.mpeg_axes), [rig.path, *rig.read_from]
     scene = Scene(path, "scene.toml", cameras, footage, rate, file.metric, trajectory, mpeg_axes)
-    return paired_by_time(facing_its_depth(replace(scene, notes=rig.notes, read_from=read_from)))
+    patterns = {"color": file.color, "depth": file.depth}
+    unused = [text for key, text in patterns.items() if text and not any(getattr(f, key) for f in footage.values())]
+    notes = [*rig.notes, *(f"no file fits {text}" for text in unused)]
+    return paired_by_time(facing_its_depth(replace(scene, notes=notes, read_from=read_from)))
 
 
 def _validate(document: dict[str, object]) -> _File:
@@ -116,6 +119,8 @@ def _camera(rig: Scene, name: str, table: _Camera, file: _File, color: Recording
     base, keys = rig.cameras.get(name), ("size", "intrinsics", "cam_from_world")
     known = {key: getattr(base, key) for key in keys if base and key not in rig.lacks}
     known = {key: getattr(table, key) or known.get(key) for key in keys}
+    if file.size and not table.size and known["size"] not in (None, file.size):
+        raise DibrError("is {}x{} in the calibration, which is not the size given".format(*known["size"] or ()))
     size = known["size"] or file.size or (color and first_frame(color.open()).color().size)
     lens = base.lens if base else Lens()
     lens = Lens(table.lens or lens.model, lens.distortion if table.distortion is None else table.distortion)

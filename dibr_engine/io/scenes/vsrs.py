@@ -11,6 +11,7 @@ from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveInt
 from dibr_engine.camera import Camera, pose_of
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io.raw_format import USUAL, RawFormat
+from dibr_engine.io.raw_video import roughness
 from dibr_engine.io.scenes.depth_values import DepthValues
 from dibr_engine.io.scenes.documents import (
     Table,
@@ -18,6 +19,7 @@ from dibr_engine.io.scenes.documents import (
     destination,
     is_number,
     locate,
+    locate_apart,
     numbers,
     rows,
     text_of,
@@ -28,6 +30,7 @@ from dibr_engine.io.scenes.scene import NO_SIZE, Footage, Order, Recording, Scen
 from dibr_engine.lens import Lens
 
 _NUMBERS = 23  # K, two distortion values, and R beside the camera's centre.
+_LIKE_COUNT = 1  # A format with the colour's number of frames may look rougher by this share.
 _DEPTH_FORMATS = [RawFormat(None, sampling, bits) for bits in (8, 16) for sampling in ("420", "400")]
 
 
@@ -52,10 +55,13 @@ def _records(text: str) -> list[tuple[str, list[float]]]:
     """A name with no numbers under it is a title. Numbers above the first name are a table of depth ranges."""
     records: list[tuple[str, list[float]]] = [("", [])]
     for line, words in rows(text):
-        if not is_number(words[0]) or (len(words) == 1 and len(records[-1][1]) >= _NUMBERS and records[-1][0]):
-            records.append((camera_name(words[0]), []))
+        name, values = records[-1]
+        if len(words) > 3 and not is_number(words[0]) and all(map(is_number, words[1:])):
+            records.append((camera_name(words[0]), numbers(line, words[1:]).tolist()))
+        elif not is_number(words[0]) or (len(words) == 1 and (len(values) >= _NUMBERS or not (name and values))):
+            records.append((camera_name(" ".join(words)), []))
         else:
-            records[-1][1].extend(numbers(line, words))
+            values.extend(numbers(line, words))
     return [(name, values) for name, values in records if name and values]
 
 
@@ -95,7 +101,8 @@ def read(path: Path) -> Scene:
                     sides.append(validated(_Side, own))
         size = settings.sourcewidth, settings.sourceheight
         rig = read_cameras(locate(settings.cameraparameterfile, path), size)
-        footage = {_named(rig, side.cameraname): _footage(side, settings, path) for side in sides}
+        places = locate_apart([name for side in sides for name in (side.viewimagename, side.depthmapname)], path)
+        footage = {_named(rig, side.cameraname): _footage(side, settings, places) for side in sides}
         target = _named(rig, settings.virtualcameraname)
     start, count, output = settings.startframe, settings.totalnumberofframes, settings.outputvirtualviewimagename
     order = Order([target], slice(start, count and start + count))
@@ -116,16 +123,23 @@ def _named(rig: Scene, name: str) -> str:
     raise DibrError(f"names the camera {name}, which is not in {rig.path}")
 
 
-def _footage(side: _Side, settings: _Settings, path: Path) -> Footage:
+def _footage(side: _Side, settings: _Settings, places: dict[str, Path]) -> Footage:
     near, far, size = side.nearestdepthvalue, side.farthestdepthvalue, (settings.sourcewidth, settings.sourceheight)
     # A range that changes sign passes through infinity, so it cannot be one of the world's Z.
     world = settings.depthtype and near * far > 0
     values = DepthValues(kind="inverse", near=near, far=far, axis="world" if world else "camera", levels="full")
-    color, depth = (Recording(locate(name, path), RawFormat(size)) for name in (side.viewimagename, side.depthmapname))
-    if color.path.is_file() and depth.path.is_file() and RawFormat.named(depth.path.stem).sampling is None:
-        # VSRS is compiled for one format of depth, and nothing says which. It has as many frames as the colour.
-        frames = color.path.stat().st_size / color.raw.over(RawFormat.named(color.path.stem)).over(USUAL).frame_bytes
-        formats = (depth.raw.over(RawFormat.named(depth.path.stem)).over(each) for each in _DEPTH_FORMATS)
-        fitting = (each for each in formats if each.frame_bytes * frames == depth.path.stat().st_size)
-        depth = replace(depth, raw=next(fitting, depth.raw))
-    return Footage(color, depth, values.checked())
+    color, depth = (Recording(places[name], RawFormat(size)) for name in (side.viewimagename, side.depthmapname))
+    return Footage(color, replace(depth, raw=_depth_format(color, depth)), values.checked())
+
+
+def _depth_format(color: Recording, depth: Recording) -> RawFormat:
+    """VSRS is compiled for one, and nothing says which. It looks smooth, and mostly gives as many frames as colour."""
+    if not (color.path.is_file() and depth.path.is_file() and depth.path.suffix.lower() == ".yuv"):
+        return depth.raw
+    ours, theirs = (each.raw.over(RawFormat.named(each.path.stem)) for each in (depth, color))
+    length, frames = depth.path.stat().st_size, color.path.stat().st_size / theirs.over(USUAL).frame_bytes
+    whole = (ours.over(each) for each in _DEPTH_FORMATS if length and not length % ours.over(each).frame_bytes)
+    costs = {
+        each: roughness(depth.path, each) / (1 + _LIKE_COUNT * (each.frame_bytes * frames == length)) for each in whole
+    }
+    return min(costs, key=costs.__getitem__, default=depth.raw)
