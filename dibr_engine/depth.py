@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 import cv2
@@ -13,6 +12,7 @@ from dibr_engine.camera import Camera
 from dibr_engine.compiled import kernel
 from dibr_engine.defaults import DepthKind
 from dibr_engine.errors import DibrError
+from dibr_engine.rays import ray_table
 from dibr_engine.view import Gray, Picture, View
 
 Axis = Literal["camera", "ray", "world"]
@@ -122,11 +122,14 @@ def _measure(camera: Camera, axis: Axis) -> tuple[Array, Real] | None:
     return None if axis in own else (_slopes(camera, axis), np.float32(camera.center[2] * (axis == "world")))
 
 
-@lru_cache(maxsize=8)
 def _slopes(camera: Camera, axis: Axis) -> Array:
-    rays = camera.rays(np.moveaxis(np.indices(camera.size[::-1])[::-1], 0, -1))
-    direction = np.linalg.inv(camera.cam_from_world[:, :3])[2] if axis == "world" else (0, 0, 1)
-    return (np.linalg.norm(rays, axis=2) if axis == "ray" else rays @ direction).astype(np.float32)
+    if axis == "world" and camera.lens.is_pinhole:  # They lie in a plane, so no table is needed.
+        across, down, start = np.linalg.inv(camera.pixel_from_world)[2, :3].astype(np.float32)
+        x, y = (np.arange(side, dtype=np.float32) for side in camera.size)
+        return np.add.outer(down * y + start, across * x)
+    rays = ray_table(camera)[:, 1:-1, 1:-1]
+    direction = np.linalg.inv(camera.cam_from_world[:, :3])[2] if axis == "world" else np.array([0, 0, 1])
+    return np.linalg.norm(rays, axis=0) if axis == "ray" else np.einsum("k,kyx->yx", direction.astype(np.float32), rays)
 
 
 @kernel

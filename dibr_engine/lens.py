@@ -18,10 +18,19 @@ from dibr_engine.errors import DibrError, require_choice
 Model = Literal["perspective", "fisheye", "equirectangular"]
 PERSPECTIVE, FISHEYE, EQUIRECTANGULAR = range(3)
 ZERO, ONE, TWO, TINY, PI = (np.float32(value) for value in (0, 1, 2, 1e-20, math.pi))
-# atan(t) / t for t from 0 to 1, as a polynomial in t², highest power first. It is off by under 1e-7, and vectorises.
-ARCTANGENT = tuple(
-    np.polyfit(np.square(_t := np.cos(np.linspace(0, 1.57, 99))), np.arctan(_t) / _t, 8).round(9).astype(np.float32)
+# atan(t) / t for t from 0 to 1, as a polynomial in t², highest power first. Unlike atan2, it vectorises.
+_SERIES = (
+    0.002834922,
+    -0.016010456,
+    0.042600218,
+    -0.074969061,
+    0.106376797,
+    -0.142028943,
+    0.199925423,
+    -0.333330721,
+    1.000000000,
 )
+ARCTANGENT = tuple(map(np.float32, _SERIES))
 NEWTON_STEPS, NUDGE, CONVERGED = 30, 1e-6, 1e-9
 _MOST_COEFFICIENTS = {"perspective": 12, "fisheye": 4, "equirectangular": 0}
 

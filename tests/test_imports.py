@@ -19,6 +19,7 @@ LAYERS = [
         "errors",
         "layout",
         "lens",
+        "rays",
         "threads",
         "view",
     },

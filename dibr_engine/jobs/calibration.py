@@ -10,7 +10,7 @@ from dibr_engine.arrays import Array
 from dibr_engine.camera import Camera, pose_of
 from dibr_engine.errors import DibrError
 from dibr_engine.film.sampling import spread
-from dibr_engine.io.scenes import open_scene
+from dibr_engine.io.scenes import as_scene
 from dibr_engine.io.scenes.scene import Scene
 from dibr_engine.jobs.job import Name
 from dibr_engine.quality.metrics import psnr
@@ -73,7 +73,7 @@ def check_calibration(scene: Scene | Name) -> list[Match]:
 
     A single camera that moves is warped onto a later frame of its own, in a part of the clip that fits typically.
     """
-    scene = scene if isinstance(scene, Scene) else open_scene(scene)
+    scene = as_scene(scene)
     if not (matches := [_match(scene, *pair) for pair in list(_pairs(scene))[:_MOST_PAIRS]]):
         raise DibrError(f"{scene.path}: a check needs a camera with colour and depth, and another with colour")
     return matches

@@ -115,11 +115,13 @@ class Itinerary:
         sources = {each: scene.cameras[each] for each in self._sources if named or has_left or each != place.real}
         if not sources:
             raise DibrError(f"no camera but {name} has both colour and depth, so there is nothing to render it from")
-        choose: Choose = Chooser(sources, wish.nearest or NEAREST)
+        choose: Choose
         if wish.nearest is None and (wish.sources is not None or (named and len(sources) <= NEAREST + 1)):
             choose = partial(_same, dict.fromkeys(sources, 1.0))
         elif wish.nearest is None and not route and is_a_row(sources, place.camera):
             choose = partial(around, sources)
+        else:
+            choose = Chooser(sources, wish.nearest or NEAREST)
         if route:
             return Course(name, Place(place.camera, None, place.later), list(sources), choose, route)
         fades = choose(place.camera)

@@ -18,7 +18,7 @@ from dibr_engine.io.looped import Looped
 from dibr_engine.io.raw_format import UNKNOWN, RawFormat
 from dibr_engine.io.raw_video import RawClip, in_format
 from dibr_engine.io.reading import Frames, Instant, first_frame, frame_rate
-from dibr_engine.io.scenes import open_scene
+from dibr_engine.io.scenes import as_scene
 from dibr_engine.io.scenes.scene import Scene
 from dibr_engine.io.writing import UNFILLED, Content
 from dibr_engine.jobs.itinerary import Course, Itinerary, Wish
@@ -67,7 +67,7 @@ def render(
     >>> for result in render("Ballet", ["cam3", "cam5"], "cam4"):  # doctest: +SKIP
     ...     print(result.frame, result.metrics["psnr_y"])
     """
-    scene = scene if isinstance(scene, Scene) else open_scene(scene)
+    scene = as_scene(scene)
     rate, wish = scene.rate if fps is None else frame_rate(fps), Wish(sources, target, views, path, nearest, strength)
     with about(scene.path):
         itinerary = Itinerary(scene, wish)

@@ -10,7 +10,7 @@ import cv2
 from dibr_engine.errors import DibrError, about
 from dibr_engine.film.sampling import spread
 from dibr_engine.io.raw_video import RawClip
-from dibr_engine.io.scenes import open_scene
+from dibr_engine.io.scenes import as_scene
 from dibr_engine.io.scenes.export import camera_table, scene_text
 from dibr_engine.io.scenes.scene import Recording, Scene, Size
 from dibr_engine.io.staging import Staging
@@ -19,10 +19,6 @@ from dibr_engine.reports.rig_drawing import rig_drawing
 
 _log = logging.getLogger(__name__)
 _MOST_POSES = 60
-
-
-def _opened(scene: Scene | Name) -> Scene:
-    return scene if isinstance(scene, Scene) else open_scene(scene)
 
 
 def scene_lines(scene: Scene) -> dict[str, str]:
@@ -68,7 +64,7 @@ def _recording(recording: Recording, size: Size) -> str:
 
 def scene_data(scene: Scene | Name) -> dict[str, Any]:
     """For JSON: the `cameras`, each with its `name`, `size`, `intrinsics`, `cam_from_world`, `lens` and files."""
-    scene, cameras = _opened(scene), []
+    scene, cameras = as_scene(scene), []
     for name in scene.cameras:
         files = scene.footage.get(name)
         recordings = {"color": files and files.color, "depth": files and files.depth}
@@ -79,7 +75,7 @@ def scene_data(scene: Scene | Name) -> dict[str, Any]:
 
 def draw_rig(scene: Scene | Name, output: Name, *, overwrite: bool = False) -> None:
     """Write a PNG of the cameras from above and from behind."""
-    opened = _opened(scene)
+    opened = as_scene(scene)
     if "cam_from_world" in opened.lacks:
         raise DibrError(f"{opened.path}: has no poses to draw")
     cameras, sources = dict(opened.cameras), set(opened.sources)
@@ -93,7 +89,7 @@ def draw_rig(scene: Scene | Name, output: Name, *, overwrite: bool = False) -> N
 
 def write_scene(scene: Scene | Name, output: Name, *, overwrite: bool = False) -> None:
     """Write the scene.toml that has the same cameras and footage."""
-    opened, path = _opened(scene), Path(output)
+    opened, path = as_scene(scene), Path(output)
     _write(opened, path, ".toml", lambda: scene_text(opened, path.parent).encode(errors="replace"), overwrite)
     if opened.lacks:
         _log.warning("%s: add each camera's %s, which %s lacks", path, " and ".join(sorted(opened.lacks)), opened.path)

@@ -8,10 +8,11 @@ import numpy as np
 from dibr_engine.arrays import Array, Depth, Mask, Planes
 from dibr_engine.camera import Camera
 from dibr_engine.compiled import kernel
+from dibr_engine.rays import ray_table
 from dibr_engine.threads import Share, one_by_one
 from dibr_engine.view import View
 from dibr_engine.warp.blend import blend, proximity
-from dibr_engine.warp.curved import Passage, fetch_curved, ray_table, warp_curved
+from dibr_engine.warp.curved import Passage, fetch_curved, warp_curved
 from dibr_engine.warp.general import fetch_color, warp_depth
 from dibr_engine.warp.geometry import EMPTY, ZERO, Baseline
 from dibr_engine.warp.ghosts import fade_ghosts

@@ -1,6 +1,5 @@
 """The warp where either camera is no pinhole. Each pixel's ray comes from a table, and goes through the other lens."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from dibr_engine.arrays import Array, Depth, Planes, Real
 from dibr_engine.camera import Camera
 from dibr_engine.compiled import helper, kernel
-from dibr_engine.lens import EQUIRECTANGULAR, FISHEYE, PERSPECTIVE, Lens, Optics, place
+from dibr_engine.lens import EQUIRECTANGULAR, FISHEYE, PERSPECTIVE, Optics, place
 from dibr_engine.warp.general import BATCH, END, draw_cells, interpolate_row, pack_picture, place_cell
 from dibr_engine.warp.geometry import EMPTY, HALF, NEAR_CLIP, ONE, ZERO, Projection, real
 from dibr_engine.warp.sampling import PAD, TAPS, locate
@@ -17,7 +16,6 @@ from dibr_engine.warp.surface import edge_depth, grow_row
 # A batch of cells is passed over if all their centres miss the target by this share of its size.
 MARGIN = np.float32(0.25)
 POINT = 3 * BATCH  # A point of each cell takes a run of x, one of y and one of depth.
-_ROWS_AT_ONCE = 64
 
 
 class Passage(NamedTuple):
@@ -35,22 +33,6 @@ class Passage(NamedTuple):
             tuple(each.astype(np.float32).flat) for each in (end.seen_from(start), end.intrinsics[:2])
         )
         return cls(motion, end.lens.optics, intrinsics, np.float32(abs(period)))
-
-
-def ray_table(camera: Camera) -> Array:
-    """(3, H + 2, W + 2), with a border of one pixel. Cameras that differ only in their pose share one."""
-    return _ray_table(camera.lens, tuple(camera.intrinsics.flat), camera.size)
-
-
-@lru_cache(maxsize=16)
-def _ray_table(lens: Lens, intrinsics: tuple[float, ...], size: tuple[int, int]) -> Array:
-    camera = Camera(np.reshape(intrinsics, (3, 3)), np.eye(3, 4), size, lens)
-    table = np.empty((3, size[1] + 2, size[0] + 2), np.float32)
-    for top in range(0, size[1] + 2, _ROWS_AT_ONCE):
-        part = table[:, top : top + _ROWS_AT_ONCE]
-        y, x = np.indices(part.shape[1:])
-        part[:] = camera.rays(np.dstack([x - 1, y + top - 1])).transpose(2, 0, 1)
-    return table
 
 
 @helper

@@ -41,5 +41,9 @@ def open_scene(
     return replace(scene, footage=footage)
 
 
+def as_scene(scene: Scene | str | PathLike[str]) -> Scene:
+    return scene if isinstance(scene, Scene) else open_scene(scene)
+
+
 def _as(recording: Recording | None, raw: RawFormat) -> Recording | None:
     return recording and replace(recording, raw=raw.over(recording.raw))
