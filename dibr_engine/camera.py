@@ -33,7 +33,8 @@ def intrinsics_of(fx: float, fy: float, cx: float, cy: float) -> Array:
 
 def pose_of(rotation: ArrayLike, center: ArrayLike) -> Array:
     """[R t] for a camera at `center`."""
-    return np.column_stack([rotation, -np.asarray(rotation) @ np.asarray(center)])
+    with np.errstate(invalid="ignore", over="ignore"):  # A camera refuses what is not finite.
+        return np.column_stack([rotation, -np.asarray(rotation) @ np.asarray(center)])
 
 
 @dataclass(frozen=True, eq=False, init=False)

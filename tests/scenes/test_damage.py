@@ -58,3 +58,10 @@ def test_any_range_of_frames_comes_back_from_a_configuration(folder, start, coun
     assert [open_scene(folder / name).order.frames for name in ("other.cfg", "other.json")] == [
         slice(start, start + count)
     ] * 2
+
+
+@pytest.mark.parametrize("name", ["calibParams-ballet.txt", "camera_data.txt"])
+def test_a_number_that_overflows_is_named(tmp_path, name):
+    (tmp_path / name).write_text(TEXTS[name].replace("0.5", "9e999"))
+    with pytest.raises(DibrError, match=r"line \d: '9e999' is not a number"):
+        open_scene(tmp_path / name)

@@ -1,6 +1,7 @@
 """What the readers of camera files share: rows of text, checked tables, and the names of other files."""
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -63,7 +64,7 @@ def is_number(word: str) -> bool:
 
 
 def numbers(line: int, words: list[str]) -> Array:
-    if wrong := [word for word in words if not is_number(word)]:
+    if wrong := [word for word in words if not (is_number(word) and math.isfinite(float(word)))]:
         raise DibrError(f"line {line}: {wrong[0][:40]!r} is not a number")
     return np.array(words, float)
 

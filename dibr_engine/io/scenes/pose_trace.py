@@ -28,8 +28,8 @@ class PoseTrace:
     def read(cls, path: Path) -> "PoseTrace":
         with about(path):
             table = np.array(_table(text_of(path)))
-            if not (table.size and np.isfinite(table).all()):
-                raise DibrError("has no rows of X, Y, Z, Yaw, Pitch and Roll, or a number that is not finite")
+            if not table.size:
+                raise DibrError("has no rows of X, Y, Z, Yaw, Pitch and Roll")
         return cls(path, table[:, :3], rotation_of(table[:, 3:]))
 
     def camera(self, frame: int, base: Camera, *, mpeg_axes: bool) -> Camera:

@@ -29,7 +29,7 @@ class Trajectory:
     def read(cls, path: Path) -> "Trajectory":
         with about(path):
             table = [numbers(line, words) for line, words in rows(text_of(path)) if any(map(is_number, words[1:3]))]
-            if {len(row) for row in table} != {8} or not np.isfinite(table).all():
+            if {len(row) for row in table} != {8}:
                 raise DibrError("each row must hold 8 numbers: time, tx, ty, tz, qx, qy, qz, qw")
             rotations_of(np.array(table)[:, 4:])
         return cls(path, np.array(table))
