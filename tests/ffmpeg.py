@@ -47,4 +47,6 @@ def starts(path, streams="v"):
 
 def decoded(path, options=""):
     """Every frame's bytes, upright and in the file's own pixel format."""
-    return np.frombuffer(ffmpeg("-i", path, f"-map 0:v:0 -fps_mode passthrough {options} -f rawvideo -"), np.uint8)
+    return np.frombuffer(
+        ffmpeg("-i", path, f"-map 0:v:0 -fps_mode passthrough {options} -enc_time_base 1/90000 -f rawvideo -"), np.uint8
+    )

@@ -1,6 +1,6 @@
 """Depth at another frame rate, paired with the film by time."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -9,7 +9,7 @@ import numpy as np
 from dibr_engine.arrays import Array
 from dibr_engine.errors import DibrError
 from dibr_engine.io.altered import Altered
-from dibr_engine.io.clip import Clip, Stored
+from dibr_engine.io.clip import Clip
 from dibr_engine.io.reading import SAME_RATE, Frames, first_frame, select
 
 _DROPPED = 2  # A tool may lose or add this many frames at the end.
@@ -31,8 +31,8 @@ class Retimed(Altered):
     def times(self, limit: int | None = None) -> Sequence[Fraction]:
         return self._lead.times(self.count(limit))
 
-    def read(self, frames: Sequence[int]) -> Generator[Stored]:
-        return self._clip.read([self._chosen[number] for number in frames if number < len(self._chosen)])
+    def _shown(self, frames: Sequence[int]) -> Sequence[int]:
+        return [self._chosen[number] for number in frames if number < len(self._chosen)]
 
 
 def in_time_with(video: Clip, depth: Clip, frames: Frames) -> Clip:

@@ -19,6 +19,10 @@ class Altered:
             clip.tracks,
         )
 
+    def _shown(self, frames: Sequence[int]) -> Sequence[int]:
+        """Their numbers in the other clip."""
+        return frames
+
     def count(self, limit: int | None = None) -> int:
         return self._clip.count(limit)
 
@@ -26,8 +30,12 @@ class Altered:
         return self._clip.times(limit)
 
     def read(self, frames: Sequence[int]) -> Generator[Stored]:
-        with closing(self._clip.read(frames)) as stored:
+        with closing(self._clip.read(self._shown(frames))) as stored:
             yield from map(self._change, stored)
+
+    def checksum(self, frames: range) -> bytes:
+        shown = self._shown(frames)
+        return self._clip.checksum(range(min(shown), max(shown) + 1)) if shown else b""
 
 
 class Later(Altered):
@@ -37,5 +45,5 @@ class Later(Altered):
         super().__init__(clip)
         self._offset = offset
 
-    def read(self, frames: Sequence[int]) -> Generator[Stored]:
-        return self._clip.read([number + self._offset for number in frames] if self._offset else frames)
+    def _shown(self, frames: Sequence[int]) -> Sequence[int]:
+        return [number + self._offset for number in frames] if self._offset else frames

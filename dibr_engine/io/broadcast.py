@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import av
-from av.container import InputContainer
+from av.container import Container, InputContainer
 from av.format import Flags
 from av.video.stream import VideoStream
 
 _LONGEST_GAP = 10  # Seconds between two pictures. FFmpeg's own tool takes more for a new clock too.
 
 
-def is_broadcast(file: InputContainer) -> bool:
+def is_broadcast(file: Container) -> bool:
     return bool(file.format.flags & Flags.ts_discont.value)
 
 

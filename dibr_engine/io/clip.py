@@ -60,6 +60,9 @@ class Clip(Protocol):
     def read(self, frames: Sequence[int]) -> Generator[Stored]:
         """Those of `frames` that exist. The numbers may repeat and skip, but not go back."""
 
+    def checksum(self, frames: range) -> bytes:
+        """Of the stored bytes that those of `frames` that exist are made from."""
+
 
 def stretch(color: Clip, depth: Clip) -> float:
     """How much wider the colour's pixels are shown than the depth's."""

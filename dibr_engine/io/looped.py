@@ -23,12 +23,16 @@ class Looped(Altered):
     def times(self, limit: int | None = None) -> Sequence[Fraction]:
         return ()
 
-    def _shown(self, number: int) -> int:
-        turn, place = divmod(number - self._part.start, len(self._part))
-        return number if turn < 0 else self._part[-1 - place if turn % 2 else place]
+    def _shown(self, frames: Sequence[int]) -> Sequence[int]:
+        turns = ((number, *divmod(number - self._part.start, len(self._part))) for number in frames)
+        return [
+            number if turn < 0 else self._part[-1 - place if turn % 2 else place]
+            for number, turn, place in turns
+            if number < self._count
+        ]
 
     def read(self, frames: Sequence[int]) -> Generator[Stored]:
-        for shown, repeats in itertools.groupby(self._shown(number) for number in frames if number < self._count):
+        for shown, repeats in itertools.groupby(self._shown(frames)):
             for stored in list(self._clip.read([shown])):
                 once = Stored(None, functools.cache(stored.color), functools.cache(stored.gray))
                 yield from (once for _ in repeats)

@@ -13,6 +13,7 @@ import numpy as np
 from dibr_engine.arrays import Array
 from dibr_engine.camera import require_size
 from dibr_engine.errors import DibrError, about
+from dibr_engine.io.checksum import checksum_of, file_checksum
 from dibr_engine.io.clip import Playback, Stored
 from dibr_engine.io.floats import read_floats
 from dibr_engine.io.gray import as_gray, no_color
@@ -96,6 +97,9 @@ class PictureClip:
     def read(self, frames: Sequence[int]) -> Generator[Stored]:
         for name in (self._names[number] for number in frames if number < len(self._names)):
             yield Stored(None, partial(read_color, self._folder / name), partial(read_gray, self._folder / name))
+
+    def checksum(self, frames: range) -> bytes:
+        return checksum_of(file_checksum(self._folder / name) for name in self._names[frames.start : frames.stop])
 
 
 def _listing(folder: Path) -> list[str]:

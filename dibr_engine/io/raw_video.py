@@ -13,6 +13,7 @@ from dibr_engine.arrays import Array
 from dibr_engine.color import ColorSpace, Matrix
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io import chroma
+from dibr_engine.io.checksum import file_checksum
 from dibr_engine.io.clip import Playback, Stored
 from dibr_engine.io.gray import require_no_chroma
 from dibr_engine.io.raw_format import STEPS, UNKNOWN, USUAL, RawFormat
@@ -67,6 +68,10 @@ class RawClip:
     def read(self, frames: Sequence[int]) -> Generator[Stored]:
         for number in (number for number in frames if number < self._count):
             yield Stored(None, partial(self._color, number), partial(self._gray, number))
+
+    def checksum(self, frames: range) -> bytes:
+        size = self.format.frame_bytes
+        return str(self.format).encode() + file_checksum(self.path, frames.start * size, frames.stop * size)
 
     def _frame(self, number: int) -> tuple[list[Array], int]:
         with about(self.path):

@@ -16,6 +16,7 @@ import numpy as np
 from dibr_engine.arrays import Array
 from dibr_engine.camera import require_size
 from dibr_engine.errors import DibrError, about
+from dibr_engine.io.checksum import checksum_of
 from dibr_engine.io.clip import Playback, Stored
 from dibr_engine.io.gray import as_gray, no_color
 from dibr_engine.view import Gray
@@ -70,12 +71,20 @@ class StackClip:
         return ()
 
     def read(self, frames: Sequence[int]) -> Generator[Stored]:
+        for data in self._stored(frames):
+            values = np.frombuffer(data, self._dtype).reshape(self._shape, order="F" if self._transposed else "C")
+            yield Stored(None, partial(no_color, self.path), partial(self._gray, values))
+
+    def checksum(self, frames: range) -> bytes:
+        return checksum_of(self._stored(frames))
+
+    def _stored(self, frames: Sequence[int]) -> Iterator[bytes]:
         with self._open() as (file, _):
             for number in (number for number in frames if number < self._count):
                 file.seek(self._start + number * self._bytes)
-                values = np.frombuffer(file.read(self._bytes), self._dtype)
-                values = values.reshape(self._shape, order="F" if self._transposed else "C")
-                yield Stored(None, partial(no_color, self.path), partial(self._gray, values))
+                if len(data := file.read(self._bytes)) < self._bytes:
+                    raise DibrError(f"truncated in frame {number}")
+                yield data
 
     def _gray(self, values: Array) -> Gray:
         with about(self.path):

@@ -1,10 +1,9 @@
 """Video files, read with PyAV."""
 
-import bisect
 import itertools
 import logging
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -22,6 +21,7 @@ from dibr_engine.io.broadcast import is_broadcast, packets_of
 from dibr_engine.io.clip import Playback, Stored
 from dibr_engine.io.video_frames import orientation, passed_tags, to_gray, to_picture
 from dibr_engine.io.video_index import AVI, Index, fraction, scan
+from dibr_engine.io.video_seeking import Numbered, by_stamp, decoded, entered, entries
 
 _log = logging.getLogger(__name__)
 Converted = TypeVar("Converted")
@@ -29,15 +29,16 @@ Converted = TypeVar("Converted")
 
 @contextmanager
 def open_video(path: Path) -> Iterator[InputContainer]:
+    with about(path, av.FFmpegError), _container(path) as file:
+        yield file
+
+
+def _container(path: Path) -> InputContainer:
     # An absolute path is never taken for a URL, and the list keeps a playlist from naming one.
-    location, options = str(path.absolute()), {"protocol_whitelist": "file"}
-    with about(path, av.FFmpegError):
-        try:
-            file = av.open(location, options=options)
-        except (av.InvalidDataError, av.EOFError) as error:
-            raise DibrError("truncated, damaged or not a video") from error
-        with file:
-            yield file
+    try:
+        return av.open(str(path.absolute()), options={"protocol_whitelist": "file"})
+    except (av.InvalidDataError, av.EOFError) as error:
+        raise DibrError("truncated, damaged or not a video") from error
 
 
 def picture_stream(file: InputContainer) -> VideoStream:
@@ -64,6 +65,14 @@ class VideoClip:
             self._first_stamp = first and first.pts
             aspect = 1 / aspect if first and orientation(first)[0] else aspect
             self.playback: Playback | None = Playback(self._rate, self._tick, aspect, **passed_tags(first))
+            tags = first and (
+                first.format.name,
+                first.colorspace,
+                first.color_range,
+                first.color_trc,
+                orientation(first),
+            )
+            self._format = repr((stream.cctx.extradata, tags)).encode()
             self.tracks: Sequence[str] = [
                 _describe(each) for each in file.streams if each.type in ("audio", "subtitle")
             ]
@@ -84,23 +93,24 @@ class VideoClip:
         index = self._scanned(limit)
         return [stamp * (self._tick if index.timed else 1 / self._rate) for stamp in index.stamps[:limit]]
 
+    def checksum(self, frames: range) -> bytes:
+        return self._format + self._scanned(frames.stop).checksum(self.path, frames)
+
     def read(self, frames: Sequence[int]) -> Generator[Stored]:
-        with open_video(self.path) as file:
-            stream = picture_stream(file)
-            stream.cctx.thread_type = "AUTO"
-            broadcast = is_broadcast(file)
+        with about(self.path, av.FFmpegError), ExitStack() as opened:
+            file = opened.enter_context(_container(self.path))
+            stream, broadcast = _threaded(file), is_broadcast(file)
             # These two have frames whose own stamps are not to be trusted.
             index = self._scanned(frames[-1] + 1) if frames and (broadcast or file.format.name == AVI) else None
             stamps = index.stamps if index and index.timed else ()
-            decoded: Iterator[tuple[int, av.VideoFrame]] = enumerate(_decoded(file, stream))
-            if broadcast and stamps:
-                decoded = _numbered(stamps, _decoded(file, stream))
+            pictures = decoded(stream, packets_of(file, stream))
+            numbered = by_stamp(stamps, pictures) if broadcast and stamps else enumerate(pictures)
             number, frame = -1, None
             for wanted in frames:
-                if wanted > number + 1 and (landed := self._seek(file, stream, number, wanted, frames[-1])):
-                    decoded = landed
+                if wanted > number + 1:
+                    numbered = self._seek(opened, number, wanted, self._scanned(frames[-1] + 1)) or numbered
                 while number < wanted:
-                    number, frame = next(decoded, (wanted, frame if broadcast and wanted < len(stamps) else None))
+                    number, frame = next(numbered, (wanted, frame if broadcast and wanted < len(stamps) else None))
                 if frame is None:
                     return
                 if frame.is_corrupt and not broadcast:
@@ -112,23 +122,19 @@ class VideoClip:
                 time = number / self._rate if stamp is None else stamp * self._tick
                 yield Stored(time, partial(self._convert, to_picture, frame), partial(self._convert, to_gray, frame))
 
-    def _seek(
-        self, file: InputContainer, stream: VideoStream, number: int, wanted: int, last: int
-    ) -> Iterator[tuple[int, av.VideoFrame]] | None:
-        """The numbered frames from the keyframe before `wanted`, or None if going on from `number` is as near."""
-        index = self._scanned(last + 1)
-        # If the first packet gives no frame, the packets are no guide to the numbers.
-        if not index.seekable or index.stamps[0] != self._first_stamp or wanted >= len(index.stamps):
+    def _reopened(self, opened: ExitStack) -> VideoStream:
+        opened.close()
+        return _threaded(opened.enter_context(_container(self.path)))
+
+    def _seek(self, opened: ExitStack, number: int, wanted: int, index: Index) -> Numbered | None:
+        """The frames from a keyframe before `wanted`, or None if going on from `number` is as near."""
+        keys = entries(index, wanted) if wanted < len(index.stamps) else []
+        if not keys or keys[0] <= number + 1:
             return None
-        keys = index.keyframes[: bisect.bisect_right(index.keyframes, index.stamps[wanted])]
-        if not keys or keys[-1] <= index.stamps[number + 1]:
-            return None
-        for key in (keys[-1], *keys[-2:-1], index.stamps[0]):  # A demuxer may land late.
-            file.seek(key, stream=stream)
-            frames = file.decode(stream)
-            first = next(frames, None)
-            if first and first.pts is not None and first.pts <= index.stamps[wanted]:
-                return _numbered(index.stamps, itertools.chain([first], frames))
+        for key in keys:
+            frames = entered(partial(self._reopened, opened), index, key)
+            if (first := next(frames, None)) and first[0] <= wanted:
+                return itertools.chain([first], frames)
         raise DibrError(f"frame {wanted} cannot be found")
 
     def _convert(self, convert: Callable[[av.VideoFrame], Converted], frame: av.VideoFrame) -> Converted:
@@ -136,24 +142,15 @@ class VideoClip:
             return convert(frame)
 
 
-def _decoded(file: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
-    """A broadcast goes on after a packet that cannot be decoded."""
-    for packet in packets_of(file, stream) if is_broadcast(file) else file.demux(stream):
-        if packet.stream_index == stream.index:
-            try:
-                yield from stream.decode(packet)
-            except av.InvalidDataError:
-                if not is_broadcast(file):
-                    raise
-
-
-def _numbered(stamps: Sequence[int], frames: Iterator[av.VideoFrame]) -> Iterator[tuple[int, av.VideoFrame]]:
-    return ((bisect.bisect_left(stamps, frame.pts or 0), frame) for frame in frames)
+def _threaded(file: InputContainer) -> VideoStream:
+    stream = picture_stream(file)
+    stream.cctx.thread_type = "AUTO"
+    return stream
 
 
 def _first_frame(file: InputContainer, stream: VideoStream) -> av.VideoFrame | None:
     try:
-        return next(_decoded(file, stream), None)
+        return next(decoded(stream, packets_of(file, stream)), None)
     except av.FFmpegError:  # Counting or reading says what is wrong.
         return None
 
