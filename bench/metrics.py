@@ -47,7 +47,7 @@ def cost_row(label: str, job: Job) -> list[str]:
     """On one thread, without reading or writing."""
     history, renders, scores = History(), [], []
     with dibr.Workers(1) as workers:
-        for view in synthesize(job.requests(workers, truth=True), Chain(FILLER), workers, plain=False):
+        for view in synthesize(job.requests(workers, job.frames, truth=True), Chain(FILLER), workers, plain=False):
             truth = view.target.truth()
             object.__setattr__(view.target, "truth", lambda truth=truth: truth)
             start = time.perf_counter()

@@ -12,6 +12,8 @@ COMFORT = 3.0  # In percent of the width: about one degree of view, from three p
 QUILT = "8x6"  # Columns and rows of views, as a Looking Glass Portrait takes them.
 PICTURE_RATE = 25  # Frames a second, for pictures that come without a rate.
 NEAREST = 3  # Sources for each direction of a view, where a rig has many.
+SEGMENT_FRAMES = 1500  # A minute of film, against which a segment's warm-up is a few percent.
+SLOW_SEGMENT_FRAMES = 100  # For fillers that may take seconds a frame.
 STILL_FRAMES = 100  # For a camera's path around a single picture.
 
 CameraPath = Literal["sweep", "orbit"]

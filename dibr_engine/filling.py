@@ -2,7 +2,6 @@
 
 import contextlib
 import copy
-import functools
 import threading
 from collections.abc import Set
 from dataclasses import replace
@@ -16,14 +15,13 @@ from dibr_engine.contract import Context, Filler, FillerSpec, Plane
 from dibr_engine.defaults import FILLER
 from dibr_engine.errors import DibrError, FillerError, one_line, place_of
 from dibr_engine.functions import FillFunction
-from dibr_engine.registry import Choice, Registry, choose
+from dibr_engine.registry import Choice, choose, installed
 from dibr_engine.view import View
 
 FillerLike = str | FillerSpec | FillFunction
 _LAST_RESORT = "background"
 BOTH: Set[Plane] = frozenset({"color", "depth"})
 _REHEARSAL = -1  # The number of no real shot.
-installed = functools.cache(Registry.installed)
 
 
 class Chain:
@@ -45,9 +43,18 @@ class Chain:
         self.stateful = any(choice.spec.stateful for choice in self.choices)
         self.lookahead = max(choice.lookahead for choice in self.choices)
         self.finishes = not any(choice.spec.final for choice in self.choices)
-        self._last_resort = choose(installed().find(_LAST_RESORT))
+        self.warm_up = max(choice.spec.warm_up * choice.spec.stateful for choice in self.choices)
+        self.quick = all(choice.spec.quick for choice in self.choices)
+        (self._last_resort,) = installed().parse(_LAST_RESORT)
         self._instances: dict[int, tuple[int, Filler]] = {}
         self._lock = threading.Lock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has no memory of an earlier run."""
+        return {name: value for name, value in vars(self).items() if name not in ("_instances", "_lock")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _instances={}, _lock=threading.Lock())
 
     @property
     def settings(self) -> list[dict[str, Any]]:
@@ -56,9 +63,7 @@ class Chain:
 
     def fresh(self) -> "Chain":
         """The same fillers, with no memory of an earlier run."""
-        twin = copy.copy(self)
-        twin._instances = {}
-        return twin
+        return copy.copy(self)
 
     def rehearse(self, view: View, context: Context) -> None:
         """Get importing and compiling done, with a run of each filler that leaves no state behind."""

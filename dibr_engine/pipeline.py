@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import sys
 import time
 import zlib
 from collections import deque
@@ -25,6 +26,7 @@ from dibr_engine.warp.finish import finish
 
 # Without cameras, the range of depth is taken to be this many pixels of parallax, as in a usual stereo pair.
 _ASSUMED_PARALLAX = 32
+_ALL = range(sys.maxsize)
 
 
 @dataclass(frozen=True)
@@ -82,9 +84,14 @@ def assumed_depth_step(known: Array) -> float:
     return (float(np.ptp(known)) if known.size else 0) / _ASSUMED_PARALLAX or 1
 
 
-def synthesize(requests: Iterable[Request], chain: Chain, workers: Workers, *, plain: bool) -> Iterator[Synthesis]:
-    """Each target of each frame, in order. The pictures do not depend on the number of workers."""
-    tasks = _tasks(requests, chain.lookahead)
+def synthesize(
+    requests: Iterable[Request], chain: Chain, workers: Workers, *, plain: bool, frames: range = _ALL
+) -> Iterator[Synthesis]:
+    """Each target of those requests that are among `frames`, in order. Later ones can be looked ahead to.
+
+    The pictures do not depend on the number of workers.
+    """
+    tasks = _tasks(requests, chain.lookahead, frames)
     warp_one, fill_one = (
         partial(_warp, plain=plain, share=workers.share, frugal=workers.frugal),
         partial(filled, chain=chain),
@@ -96,9 +103,11 @@ def synthesize(requests: Iterable[Request], chain: Chain, workers: Workers, *, p
     return workers.map(lambda task: finish_one(fill_one(warp_one(task))), tasks)
 
 
-def warped_views(requests: Iterable[Request], lookahead: int, share: Share, *, plain: bool) -> Iterator[Warped]:
+def warped_views(
+    requests: Iterable[Request], lookahead: int, share: Share, frames: range, *, plain: bool
+) -> Iterator[Warped]:
     """The first step of `synthesize` alone, on this thread."""
-    return (_warp(task, plain, share) for task in _tasks(requests, lookahead))
+    return (_warp(task, plain, share) for task in _tasks(requests, lookahead, frames))
 
 
 def in_shots(requests: Iterable[Request]) -> Iterator[Request]:
@@ -108,11 +117,11 @@ def in_shots(requests: Iterable[Request]) -> Iterator[Request]:
         yield replace(frame, shot=shots.number(next(iter(frame.sources.values())))), targets
 
 
-def _tasks(requests: Iterable[Request], lookahead: int) -> Iterator[_Task]:
-    requests = iter(requests)
+def _tasks(requests: Iterable[Request], lookahead: int, frames: range) -> Iterator[_Task]:
+    requests = itertools.dropwhile(lambda request: request[0].number < frames.start, requests)
     window = deque(itertools.islice(requests, 1))
     window.extend(itertools.islice(requests, int(lookahead * window[0][0].room) if window else 0))
-    while window:
+    while window and window[0][0].number in frames:
         frame, targets = window.popleft()
         ahead = tuple(later for later, _ in window if later.shot == frame.shot)
         yield from (_Task(frame, target, ahead) for target in targets)

@@ -1,9 +1,12 @@
 """The installed fillers, and the text that names them: ``name:key=value,key=value+next``."""
 
+import functools
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import Any
 
 import pluggy
 from pydantic import ValidationError
@@ -13,6 +16,7 @@ from dibr_engine.contract import FillerOptions, FillerSpec, Plane
 from dibr_engine.errors import DibrError, one_line
 from dibr_engine.scripts import load_filler
 
+MAX_LOOKAHEAD = 250  # Ten seconds of frames, all of which are in memory.
 _PLUS = re.compile(r"\+(?![\d.]+\s*(?:[,+]|$))")  # Not the sign of a number.
 _SCRIPT = re.compile(r"\s*(?P<path>.+?\.py)\s*(?::\s*(?P<name>\w*)|$)", re.IGNORECASE)
 
@@ -23,10 +27,21 @@ class Choice:
 
     spec: FillerSpec
     options: FillerOptions
+    source: Callable[[], FillerSpec] | None = None  # Finds the spec in another process, if it was named by text.
+    script: Path | None = None
 
     @property
     def lookahead(self) -> int:
-        return self.spec.lookahead(self.options) if callable(self.spec.lookahead) else self.spec.lookahead
+        frames = self.spec.lookahead(self.options) if callable(self.spec.lookahead) else self.spec.lookahead
+        if not 0 <= frames <= MAX_LOOKAHEAD:
+            raise DibrError(f"filler {self.spec.name} may look up to {MAX_LOOKAHEAD} frames ahead, not {frames}")
+        return frames
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker uses its own copy of a plugin or a script."""
+        if self.source is None:
+            return Choice, (self.spec, self.options)
+        return _found_again, (self.source, self.options.model_dump(exclude_unset=True))
 
     def __str__(self) -> str:
         changed = self.options.model_dump(mode="json", exclude_defaults=True)
@@ -80,12 +95,32 @@ class Registry:
         plus = _PLUS.search(text, script.end() if script and Path(script["path"]).is_file() else 0)
         link = text[: plus.start()] if plus else text
         if script := _SCRIPT.match(link):
-            spec = load_filler(Path(script["path"]), script["name"] or "", plane)
-            settings = link[script.end() :].removeprefix(":")
+            path = Path(script["path"]).expanduser()
+            source = functools.partial(load_filler, path, script["name"] or "", plane)
+            choice = replace(choose(source(), link[script.end() :].removeprefix(":")), source=source, script=path)
         else:
             name, _, settings = link.partition(":")
             spec = self.find(name.strip())
-        return [choose(spec, settings), *(self.parse(text[plus.end() :], plane) if plus else ())]
+            source = functools.partial(_installed_spec, spec.name, self.origin(spec))
+            choice = replace(choose(spec, settings), source=source)
+        return [choice, *(self.parse(text[plus.end() :], plane) if plus else ())]
+
+    def origin(self, spec: FillerSpec) -> str:
+        return next(origin for each, origin in self.fillers if each is spec)
+
+
+installed = functools.cache(Registry.installed)
+
+
+def _installed_spec(name: str, origin: str) -> FillerSpec:
+    spec = installed().find(name)
+    if installed().origin(spec) != origin:
+        raise DibrError(f"has the filler {name} from {installed().origin(spec)}, not from {origin}")
+    return spec
+
+
+def _found_again(source: Callable[[], FillerSpec], values: Mapping[str, Any]) -> Choice:
+    return replace(_checked(source(), values), source=source)
 
 
 def choose(spec: FillerSpec, settings: str = "") -> Choice:
@@ -100,6 +135,10 @@ def choose(spec: FillerSpec, settings: str = "") -> Choice:
         if not equals:
             raise DibrError(f"filler {spec.name}: the option {key} needs a value, as in {key}=VALUE")
         values[key] = value
+    return _checked(spec, values)
+
+
+def _checked(spec: FillerSpec, values: Mapping[str, Any]) -> Choice:
     try:
         return Choice(spec, spec.options.model_validate(values))
     except ValidationError as error:

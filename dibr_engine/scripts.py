@@ -12,7 +12,7 @@ from dibr_engine.errors import DibrError, about, one_line, place_of
 def load_filler(path: Path, name: str, plane: Plane) -> FillerSpec:
     """Run the file. `name` is a function in it, which is to fill `plane`, or a `FillerSpec`."""
     with about(path):
-        module = _run(path.expanduser().resolve())
+        module = _run(path.resolve())
         found = getattr(module, name, None)
         if isinstance(found, FillerSpec):
             return found

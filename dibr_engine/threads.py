@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from threading import Thread
 from typing import Any, Self, TypeVar
 
 from dibr_engine.errors import DibrError
@@ -11,6 +12,7 @@ from dibr_engine.errors import DibrError
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 MAX_WORKERS = 1024
+_PATIENCE = 0.5  # Seconds.
 Share = Callable[[Callable[[Any], object], Sequence[Any]], None]
 
 
@@ -40,10 +42,17 @@ class Workers:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         self._stopped = True
+        self._shut_down(not failure)
+        if failure:  # A slow filler cannot be stopped, and Ctrl-C must not wait for it.
+            waiter = Thread(target=self._shut_down, args=[True], daemon=True)
+            waiter.start()
+            waiter.join(_PATIENCE)
+
+    def _shut_down(self, wait: bool) -> None:
         for pool in (self._pool, self._serial):
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(wait, cancel_futures=True)
 
     def map(self, function: Callable[[Item], Done], items: Iterable[Item], *, serial: bool = False) -> Iterator[Done]:
         """`map`, with no more items in hand than there are threads. With `serial`, one call at a time, in order.
@@ -59,6 +68,10 @@ class Workers:
                 yield queue.popleft().result()
         while queue:
             yield queue.popleft().result()
+
+    def aside(self, function: Callable[[], Done]) -> Done:
+        """Call it on another thread, so that this one can be interrupted while it waits."""
+        return self._serial.submit(function).result()
 
     def share(self, function: Callable[[Item], object], items: Sequence[Item]) -> None:
         """Call `function` on every item, in any order: on this thread, and on those of the pool that fall idle.

@@ -26,6 +26,7 @@ LAYERS = [
     {"contract", "false_color", "functions"},
     {"io", "quality", "registry", "scripts", "shots", "warp"},
     {"filling", "film", "pipeline", "reports", "sensor"},
+    {"resume"},
     {"jobs", "testing"},
     {"cli", "__init__", "__main__"},
 ]

@@ -47,20 +47,26 @@ def main() -> None:
         sys.exit(error.exit_code)
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
-    except click.Abort:
-        _fail("interrupted", 128 + signal.SIGINT)
+    except click.Abort as error:
+        _say("interrupted", error.__cause__)
+        os._exit(128 + signal.SIGINT)  # Python would wait for a thread that is in the middle of a slow filler.
     except (DibrError, OSError) as error:
-        _fail(str(error), 1)
-    except MemoryError:
-        _fail("out of memory; fewer --workers need less", 1)
+        _fail(str(error), 1, error)
+    except MemoryError as error:
+        _fail("out of memory; fewer --workers need less", 1, error)
 
 
 def _interrupt(number: int, _frame: object) -> NoReturn:
-    """Unwind like Ctrl-C, which removes the unfinished files."""
+    """Unwind like Ctrl-C, which says how to go on."""
     signal.signal(number, signal.SIG_IGN)  # A closing terminal and its shell each send one.
     raise KeyboardInterrupt
 
 
-def _fail(message: str, status: int) -> NoReturn:
-    click.echo(f"dibr: {' '.join(message.splitlines())}", err=True)
+def _fail(message: str, status: int, error: BaseException | None = None) -> NoReturn:
+    _say(message, error)
     sys.exit(status)
+
+
+def _say(message: str, error: BaseException | None) -> None:
+    text = "; ".join([message, *getattr(error, "__notes__", ())])
+    click.echo(f"dibr: {' '.join(text.splitlines())}", err=True)

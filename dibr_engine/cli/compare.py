@@ -66,6 +66,7 @@ def compare(
     output: Path | None,
     rank_by: str | None,
     overwrite: bool,
+    scheduler: str | None,
     **options: Any,
 ) -> None:
     """Rank fillers on the same warped frames.
@@ -83,7 +84,7 @@ def compare(
     jobs: list[Any] = [dibr_engine.render(dibr_engine.open_scene(scene, **opening), **given) for scene in scenes]
     for pair, real in itertools.zip_longest(files, truth):
         jobs.append(getattr(dibr_engine, mode)(*pair, truth=real, **given))
-    show_comparison(jobs, filler, output, rank_by=rank_by, overwrite=overwrite)
+    show_comparison(jobs, filler, output, rank_by=rank_by, overwrite=overwrite, scheduler=scheduler)
 
 
 def show_comparison(jobs: Sequence[Any], fillers: Sequence[str], folder: Path | None, **options: Any) -> None:

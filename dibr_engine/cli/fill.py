@@ -4,7 +4,15 @@ import click
 
 import dibr_engine
 from dibr_engine import defaults
-from dibr_engine.cli.options import depth_options, filler_option, output_option, run_options, video_options, yuv_option
+from dibr_engine.cli.options import (
+    RUN_OPTIONS,
+    depth_options,
+    filler_option,
+    output_option,
+    run_options,
+    video_options,
+    yuv_option,
+)
 from dibr_engine.cli.saving import save
 
 
@@ -25,5 +33,5 @@ def fill(**options: Any) -> None:
     COLOR and HOLES are each a video, a picture, a folder of pictures or a pattern such as frames/%03d.png. Holes are
     white.
     """
-    saving = {name: options.pop(name) for name in ("output", "codec", "quality", "tracks", "report", "overwrite")}
+    saving = {name: options.pop(name) for name in ("output", "codec", "quality", "tracks", *RUN_OPTIONS)}
     save(dibr_engine.fill_frames(**options), **saving)

@@ -10,7 +10,8 @@ from dibr_engine import defaults
 
 Decorator = Callable[[Any], Any]
 # The options that go to a job's `save`. The others make the job.
-SAVE_OPTIONS = ("codec", "quality", "tracks", "holes", "depth_out", "report", "overwrite")
+RUN_OPTIONS = ("report", "overwrite", "scheduler")
+SAVE_OPTIONS = ("codec", "quality", "tracks", "holes", "depth_out", *RUN_OPTIONS)
 
 
 def choice(literal: Any) -> click.Choice[str]:
@@ -96,6 +97,16 @@ run_options = _together(
     frames_option,
     click.option("--fps", metavar="RATE", help="The frame rate, such as 25 or 30000/1001.  [default: the input's]"),
     workers_option,
+    click.option(
+        "--segment-frames",
+        type=int,
+        metavar="N",
+        help="The frames in each piece of work, of which an interruption loses one."
+        f"  [default: {defaults.SEGMENT_FRAMES}, or {defaults.SLOW_SEGMENT_FRAMES} for a slow filler]",
+    ),
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Spread the pieces over a Dask cluster, as in tcp://host:8786."
+    ),
 )
 job_options = _together(
     video_options,

@@ -4,7 +4,7 @@ import click
 
 import dibr_engine
 from dibr_engine import defaults
-from dibr_engine.cli.options import choice, filler_option, run_options, yuv_option
+from dibr_engine.cli.options import RUN_OPTIONS, choice, filler_option, run_options, yuv_option
 from dibr_engine.cli.saving import save
 
 
@@ -46,5 +46,5 @@ def repair(color: str, depth: str | None, **options: Any) -> None:
     COLOR and DEPTH are each a video, a picture, a folder of pictures or a pattern such as frames/%03d.png. A TUM
     folder, or a scene.toml of one camera, stands for both.
     """
-    saving = {name: options.pop(name) for name in ("output", "holes", "preview", "uncertainty", "report", "overwrite")}
+    saving = {name: options.pop(name) for name in ("output", "holes", "preview", "uncertainty", *RUN_OPTIONS)}
     save(dibr_engine.repair(color, depth, **options), **saving)

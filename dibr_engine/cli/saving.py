@@ -45,6 +45,8 @@ def progress_bar(total: int) -> Iterator[Callable[[float], None]]:
         task = bar.add_task("", total=total, rate="starting (the first run compiles)")
 
         def advance(frames: float) -> None:
+            if not bar.tasks[0].completed:  # Frames of an earlier run say nothing about the speed.
+                bar.reset(task, completed=int(frames))
             speed = bar.tasks[0].speed
             bar.update(task, completed=frames, rate=f"{speed:.1f} frames/s" if speed else "frames")
 

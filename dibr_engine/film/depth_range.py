@@ -18,6 +18,7 @@ _TIP = 0.05  # Values within this share of the range beyond all the others are t
 _RELIEF, _RELIEF_CODES = 0.005, 8
 # The seconds in which a range goes most of the way (1 - 1/e) to a frame's own.
 _WIDENING, _NARROWING = 0.4, 1.0
+SETTLING = 3 * _NARROWING  # After so long, where a range started matters about as much as one more frame does.
 _LAG = 3  # A frame's own range is never more than so many times wider.
 _SUBJECT = 0.75  # The quantile of depth, in the middle of the picture, that is taken for what the viewer looks at.
 

@@ -44,6 +44,7 @@ class Film:
 
     reader: Reader
     rig: StereoRig
+    size: tuple[int, int]
     samples: Sequence[Sample]
     traits: Traits
     stored_depth: Clip
@@ -86,11 +87,20 @@ class Film:
                 require_same_shape(sample.picture.size, sample.depth.size, traits.stretch)
             if not kind_is_named:
                 require_plausible([(sample.picture, sample.depth) for sample in samples], rig, traits.noise)
-        return cls(Reader([color, paired], frames, rate), rig, samples, traits, stored, map_name, by_time)
+        return cls(
+            Reader([color, paired], frames, rate),
+            rig,
+            samples[0].picture.size,
+            samples,
+            traits,
+            stored,
+            map_name,
+            by_time,
+        )
 
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.samples[0].picture.size
+    def __getstate__(self) -> dict[str, object]:
+        """No pixels are sent to a worker."""
+        return vars(self) | {"samples": ()}
 
     def sampled(self, count: int) -> Sequence[Sample]:
         if len(numbers := spread(self.reader.frames, count)) == len(self.samples):

@@ -10,6 +10,9 @@ _X264_PACKINGS = {**_X265_PACKINGS, "interlaced": 2}
 # What x264's preset takes when it is alone. Each of these holds frames, so encoders that run side by side divide them.
 _LOOKAHEAD, _B_FRAMES, _THREADS_PER_CORE = 10, 3, 1.5
 _FEWEST_THREADS = 2  # With one, an encoder would work in the caller, and all of them would take turns.
+# Left alone, these follow the number of cores or the pictures, and pieces from two machines would differ.
+_X264_ANYWHERE: dict[str, object] = {"mvrange-thread": 96, "lookahead-threads": 2, "stitchable": 1}
+_X265_ANYWHERE: dict[str, object] = {"frame-threads": 2, "lookahead-slices": 0, "info": 0, "log-level": "none"}
 
 
 def encoder_options(encoding: Encoding, playback: Playback, views: int) -> dict[str, str]:
@@ -23,8 +26,9 @@ def encoder_options(encoding: Encoding, playback: Playback, views: int) -> dict[
         "mastering-display" if x264 else "master-display": playback.mastering_display,
         "cll" if x264 else "max-cll": playback.light_levels,
         **({"crf": quality} if quality else {"qp": 0} if x264 else {"lossless": 1}),
-        **({} if views == 1 else _x264_share(views) if x264 else {"pools": _threads(views)}),
-        **({} if x264 else {"log-level": "none"}),
+        "threads" if x264 else "pools": _threads(views),
+        **(_X264_ANYWHERE if x264 else _X265_ANYWHERE),
+        **(_x264_share(views) if x264 and views > 1 else {}),
     }
     text = ":".join(f"{key}={value}" for key, value in parameters.items() if value is not None)
     return {**form.options, "x264-params" if x264 else "x265-params": text}
@@ -36,4 +40,4 @@ def _threads(views: int) -> int:
 
 def _x264_share(views: int) -> dict[str, int]:
     lookahead = max(_LOOKAHEAD // views, 1)
-    return {"threads": _threads(views), "rc-lookahead": lookahead, "bframes": _B_FRAMES // views, "sync-lookahead": 0}
+    return {"rc-lookahead": lookahead, "bframes": _B_FRAMES // views, "sync-lookahead": 0}

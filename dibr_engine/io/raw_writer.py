@@ -1,66 +1,100 @@
-"""Uncompressed video. The planes go to the file as they are: a muxer would copy them twice."""
+"""Uncompressed video. The planes go to the file as they are: a muxer would copy them twice.
+
+Frames have one size, so each segment writes straight to its place in the file, and nothing has to be joined.
+"""
 
 import logging
+import os
 import sys
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import BinaryIO
+from pathlib import Path
 
 import numpy as np
 
+from dibr_engine.errors import DibrError
 from dibr_engine.io.clip import Playback
 from dibr_engine.io.yuv import VideoPlanes
 from dibr_engine.view import Gray, Picture
 
 _log = logging.getLogger(__name__)
+STANDARD_OUTPUT = Path("-")
 
 
 class RawWriter:
-    """Bare planes."""
+    """Bare planes, after the room for `skipped` frames."""
 
-    def __init__(self, file: BinaryIO, chroma: tuple[int, int]) -> None:
-        self._file, self._chroma = file, chroma
+    _MARK = b""  # Before each frame.
+
+    def __init__(self, path: Path, skipped: int, chroma: tuple[int, int]) -> None:
+        self._path, self._skipped, self._chroma, self.form = path, skipped, chroma, ""
+        self._piped = path == STANDARD_OUTPUT
+        self._file = sys.stdout.buffer if self._piped else open(path, "wb", opener=_without_emptying)  # noqa: SIM115
 
     def encode(self, image: Picture | Gray) -> VideoPlanes:
         return VideoPlanes.of(image, coarsest=self._chroma)
 
+    def _header(self, first: VideoPlanes) -> bytes:
+        return b""
+
     def write(self, number: int, time: Fraction, encoded: VideoPlanes) -> None:
+        form = "{}x{}, {} in {} bits".format(*encoded.size, encoded.sampling, encoded.space.bits)
+        if not self.form:
+            self.form, header = form, self._header(encoded)
+            if not self._skipped:
+                self._file.write(header)
+            elif not self._piped:
+                frame = len(self._MARK) + sum(plane.nbytes for plane in encoded.planes)
+                self._file.seek(len(header) + self._skipped * frame)
+        if form != self.form:
+            raise DibrError(f"frame {number} is {form}, but those before it are {self.form}")
+        self._file.write(self._MARK)
         for plane in encoded.planes:
             self._file.write(np.ascontiguousarray(plane).data)
 
-    def finish(self) -> None:
+    def finish(self) -> Mapping[Path, int]:
         self._file.flush()
+        return {} if self._piped else {self._path: self._file.tell()}
 
     def close(self) -> None:
-        if self._file is not sys.stdout.buffer:
+        if not self._piped:
             self._file.close()
 
 
-class Y4mWriter(RawWriter):
-    """Y4M has one rate and names no matrix. What is lost by that is logged once, under `name`."""
+def _without_emptying(path: str, flags: int) -> int:
+    return os.open(path, flags & ~os.O_TRUNC, 0o666)
 
-    def __init__(self, file: BinaryIO, chroma: tuple[int, int], playback: Playback, name: str) -> None:
-        super().__init__(file, chroma)
-        self._playback, self._name, self._in_time = playback, name, True
-        self._shown_at: Fraction | None = None
+
+class Y4mWriter(RawWriter):
+    """Y4M has one rate and names no matrix. What is lost by that is logged."""
+
+    _MARK = b"FRAME\n"
+
+    def __init__(self, path: Path, skipped: int, chroma: tuple[int, int], playback: Playback) -> None:
+        super().__init__(path, skipped, chroma)
+        self._playback = playback
 
     def encode(self, image: Picture | Gray) -> VideoPlanes:
         return VideoPlanes.of(image, coarsest=self._chroma, untagged=True)
 
-    def write(self, number: int, time: Fraction, encoded: VideoPlanes) -> None:
-        if self._shown_at is None:
-            self._shown_at = time
-            self._file.write(_y4m_header(encoded, self._playback))
-            if encoded.space.matrix == "bt2020":
-                _log.warning(
-                    "%s: Y4M cannot say that the colour is BT.2020; tell the program that reads it", self._name
-                )
-        period = 1 / self._playback.rate
-        if self._in_time and abs(time - self._shown_at) > period / 2:
-            self._in_time = False
-            _log.warning("%s: Y4M loses the input's uneven timing, from frame %d; .mkv keeps it", self._name, number)
-        self._shown_at += period
-        self._file.write(b"FRAME\n")
-        super().write(number, time, encoded)
+    def _header(self, first: VideoPlanes) -> bytes:
+        if first.space.matrix == "bt2020" and not self._skipped:
+            words = "%s: Y4M cannot say that the colour is BT.2020; tell the program that reads it"
+            _log.warning(words, _called(self._path))
+        return _y4m_header(first, self._playback)
+
+
+def warn_of_uneven_timing(path: Path, frames: Iterable[tuple[int, Fraction]], rate: Fraction) -> None:
+    start = None
+    for count, (number, time) in enumerate(frames):
+        start = time if start is None else start
+        if abs((time - start) * rate - count) > 0.5:
+            _log.warning("%s: Y4M loses the input's uneven timing, from frame %d; .mkv keeps it", _called(path), number)
+            return
+
+
+def _called(path: Path) -> str:
+    return "standard output" if path == STANDARD_OUTPUT else path.name
 
 
 def _y4m_header(frame: VideoPlanes, playback: Playback) -> bytes:

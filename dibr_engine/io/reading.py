@@ -9,6 +9,7 @@ from pathlib import Path
 
 from dibr_engine.defaults import PICTURE_RATE
 from dibr_engine.errors import DibrError
+from dibr_engine.io.checksum import checksum_of
 from dibr_engine.io.clip import Clip, Excerpt, Playback, Stored
 from dibr_engine.io.names import DEPTH_ENDINGS, PICTURE_ENDINGS, STACK_ENDINGS, Pattern
 from dibr_engine.io.pictures import PictureClip
@@ -93,25 +94,32 @@ class Reader:
         if select(clip, self._wanted) != self.frames:
             raise _too_short(self.inputs[0], self.inputs[0].count(), clip)
 
-    def read(self, truths: Sequence[Clip | None]) -> Iterator[Instant]:
-        """The frames, each with those of `truths`, which may end earlier."""
+    def checksum(self, truths: Sequence[Clip | None], frames: range) -> bytes:
+        self._require_paired(truths)
+        return checksum_of(clip.checksum(frames) for clip in (*self.inputs, *filter(None, truths)))
+
+    def _require_paired(self, truths: Sequence[Clip | None]) -> None:
         for truth in filter(None, truths):
             _require_in_step(self.inputs[0], truth, chosen=self._wanted is not None)
             truth.count(self.frames.stop)
+
+    def read(self, truths: Sequence[Clip | None], frames: range) -> Iterator[Instant]:
+        """Some of its frames, each with those of `truths`, which may end earlier."""
+        self._require_paired(truths)
         with ExitStack() as stack:
-            lead, *others = (stack.enter_context(closing(clip.read(self.frames))) for clip in self.inputs)
-            real = [stack.enter_context(closing(clip.read(self.frames))) if clip else iter(()) for clip in truths]
+            lead, *others = (stack.enter_context(closing(clip.read(frames))) for clip in self.inputs)
+            real = [stack.enter_context(closing(clip.read(frames))) if clip else iter(()) for clip in truths]
             number = None
-            for number, first in enumerate(lead, self.frames.start):
+            for number, first in enumerate(lead, frames.start):
                 inputs = [first]
-                for clip, frames in zip(self.inputs[1:], others, strict=True):
-                    if (stored := next(frames, None)) is None:
+                for clip, following in zip(self.inputs[1:], others, strict=True):
+                    if (stored := next(following, None)) is None:
                         raise _too_short(clip, number, self.inputs[0])
                     inputs.append(stored)
                 time = number / self.playback.rate if self._rate or first.time is None else first.time
-                yield Instant(number, time, inputs, [next(frames, None) for frames in real])
+                yield Instant(number, time, inputs, [next(each, None) for each in real])
             if number is None:
-                raise DibrError(f"{self.inputs[0].path}: frame {self.frames.start} cannot be decoded")
+                raise DibrError(f"{self.inputs[0].path}: frame {frames.start} cannot be decoded")
 
 
 def select(clip: Clip, frames: Frames) -> range:

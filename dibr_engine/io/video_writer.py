@@ -1,6 +1,6 @@
-"""Compressed video, written with PyAV. Masks and depth are always lossless."""
+"""One piece of compressed video, written with PyAV. Masks and depth are always lossless."""
 
-from contextlib import ExitStack
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -11,39 +11,46 @@ from av.video.stream import VideoStream
 
 from dibr_engine.defaults import Codec
 from dibr_engine.errors import DibrError
+from dibr_engine.io.checksum import checksum_of
 from dibr_engine.io.clip import Playback
 from dibr_engine.io.encoder_options import encoder_options
 from dibr_engine.io.encoding import FORMATS, Encoding
-from dibr_engine.io.tracks import Tracks
 from dibr_engine.io.video_frames import FULL_RANGE, LIMITED_RANGE, MATRIX_CODES, plane_array
-from dibr_engine.io.video_index import fraction
 from dibr_engine.io.yuv import VideoPlanes
 from dibr_engine.view import Gray, Picture
 
-_STEREO_MODES = {
-    "sbs": "left_right",
-    "half-sbs": "left_right",
-    "tb": "top_bottom",
-    "half-tb": "top_bottom",
-    "anaglyph": "anaglyph_cyan_red",
-    "interlaced": "row_interleaved_lr",
-}
-_MUXING = {
+MUXING = {
     "avoid_negative_ts": "disabled",  # An audio codec's lead-in would push every picture later.
     "max_interleave_delta": "1000000",  # Microseconds. The muxer holds pictures back while it waits for a subtitle.
 }
 
 
+class Clock:
+    """Seconds in the source as stamps in the output, which start at `origin`."""
+
+    def __init__(self, playback: Playback, origin: Fraction) -> None:
+        self.origin, self._tick, self._last = origin, playback.time_base, -1
+        # The container takes the last frame's length from this, and all others from the stamps.
+        self.period = max(round(1 / (playback.rate * self._tick)), 1)
+
+    def stamp_of(self, time: Fraction) -> int:
+        return round((time - self.origin) / self._tick)
+
+    def next_stamp(self, time: Fraction) -> int:
+        """It is later than the one before."""
+        self._last = max(self.stamp_of(time), self._last + 1)
+        return self._last
+
+
 class VideoWriter:
-    """Frames keep their times, but an excerpt starts at 0. `views` is the number of such videos being written."""
+    """`views` is the number of such videos being written."""
 
     def __init__(self, path: Path, playback: Playback, views: int, encoding: Encoding) -> None:
         self._playback, self._views, self._encoding = playback, views, encoding
         self._matroska = path.suffix.lower() == ".mkv"
-        self._tracks = Tracks(encoding.tracks, path) if encoding.tracks else None
-        self._file = av.open(str(path.absolute()), "w", container_options=_MUXING)
+        self._file = av.open(str(path.absolute()), "w", container_options=MUXING)
         self._stream: VideoStream | None = None
-        self._origin, self._last_pts = Fraction(0), -1
+        self.form = ""
 
     def encode(self, image: Picture | Gray) -> tuple[av.VideoFrame, Encoding]:
         if isinstance(image, Gray):
@@ -74,11 +81,10 @@ class VideoWriter:
         frame, encoding = encoded
         try:
             if self._stream is None:
-                self._origin = time if number or time < 0 else Fraction(0)
-                self._stream = self._add_stream(frame, encoding)
-            self._last_pts = max(round((time - self._origin) / self._playback.time_base), self._last_pts + 1)
-            frame.pts, frame.time_base = self._last_pts, self._playback.time_base
-            self._mux(self._stream, frame)
+                self._clock, self._stream = Clock(self._playback, time), self._add_stream(frame, encoding)
+            frame.pts, frame.time_base = self._clock.next_stamp(time), self._playback.time_base
+            frame.duration = self._clock.period
+            self._file.mux(self._stream.encode(frame))
         except av.FFmpegError as error:
             raise DibrError(f"the encoder failed on frame {number}: {error.strerror}") from error
 
@@ -94,35 +100,19 @@ class VideoWriter:
         context.colorspace, context.color_range = frame.colorspace, frame.color_range
         context.color_primaries, context.color_trc = frame.color_primaries, frame.color_trc
         context.chroma_sample_location, context.thread_type = playback.chroma_location, "AUTO"
-        if encoding.codec == "hevc" and not self._matroska:
-            context.codec_tag = "hvc1"  # Apple's players take no other.
-        if self._matroska and encoding.layout in _STEREO_MODES:
-            stream.metadata["stereo_mode"] = _STEREO_MODES[encoding.layout]
-        if self._tracks:
-            self._tracks.add_to(self._file, stream, self._origin)
+        self._file.start_encoding()
+        setup = checksum_of([context.extradata or b""]).hex()[:8]
+        self.form = f"{frame.width}x{frame.height}, {frame.format.name} in {encoding.codec} with the setup {setup}"
         return stream
 
-    def _mux(self, stream: VideoStream, frame: av.VideoFrame | None) -> None:
-        for packet in stream.encode(frame):
-            # The container takes the last frame's length from here, and all others from the timestamps.
-            packet.duration = round(1 / (self._playback.rate * self._playback.time_base))
-            time = (packet.pts or 0) * fraction(packet.time_base)
-            self._file.mux(packet)
-            if self._tracks:
-                self._tracks.advance(time)
-
-    def finish(self) -> None:
+    def finish(self) -> Mapping[Path, int]:
         try:
             if self._stream is not None:
-                self._mux(self._stream, None)
-                if self._tracks:
-                    self._tracks.advance(None)
+                self._file.mux(self._stream.encode(None))
             self._file.close()
         except av.FFmpegError as error:
             raise DibrError(f"the file could not be finished: {error.strerror}") from error
+        return {}
 
     def close(self) -> None:
-        with ExitStack() as stack:
-            stack.callback(self._file.close)
-            if self._tracks:
-                self._tracks.close()
+        self._file.close()

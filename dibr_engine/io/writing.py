@@ -1,7 +1,7 @@
 """The writer of pictures, and the choice of a writer by a name's ending."""
 
 import io
-import sys
+from collections.abc import Mapping
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -15,12 +15,11 @@ from dibr_engine.io.clip import Playback
 from dibr_engine.io.encoding import CONTAINER_ENDINGS, Encoding
 from dibr_engine.io.floats import encode_exr
 from dibr_engine.io.names import FLOAT_ENDINGS, PICTURE_ENDINGS, Pattern
-from dibr_engine.io.raw_writer import RawWriter, Y4mWriter
+from dibr_engine.io.raw_writer import STANDARD_OUTPUT, RawWriter, Y4mWriter
 from dibr_engine.view import Gray, Picture
 
 Content = Literal["color", "holes", "depth", "map", "unfilled color", "unfilled depth"]
 UNFILLED: dict[Content, Content] = {"unfilled color": "color", "unfilled depth": "depth"}  # Blank in the holes.
-STANDARD_OUTPUT = Path("-")
 _RAW_ENDINGS = (".y4m", ".yuv")
 _DEEP_ENDINGS = (".png", ".tif", ".tiff", ".pgm", ".ppm")  # They hold 16 bits.
 _LOSSLESS_GRAY = (".png", ".tif", ".tiff", ".pgm", ".mkv", *_RAW_ENDINGS)
@@ -33,13 +32,15 @@ _ENDINGS: dict[Content, tuple[str, ...]] = {
 
 
 class Writer(Protocol):
+    form: str  # What must be the same in every segment of a file. It is empty until a frame is written.
+
     def encode(self, image: Picture | Gray) -> Any:
         """The work on a frame that any thread may do, in any order."""
 
     def write(self, number: int, time: Fraction, encoded: Any) -> None: ...
 
-    def finish(self) -> None:
-        """After the last frame of a job that has succeeded."""
+    def finish(self) -> Mapping[Path, int]:
+        """After a segment's last frame. Returns the outputs that it wrote in place, and the size that each reached."""
 
     def close(self) -> None: ...
 
@@ -62,15 +63,13 @@ def require_writable(path: Path, content: Content, frames: int) -> None:
         raise DibrError(f"{path}: one picture cannot hold {frames} frames; use a video, {numbered} or --frames 0:1")
 
 
-def open_writer(path: Path, playback: Playback, views: int, encoding: Encoding) -> Writer:
-    """A writer for one of `views` outputs of its kind."""
+def open_writer(path: Path, playback: Playback, views: int, encoding: Encoding, skipped: int) -> Writer:
+    """A writer for one of `views` outputs of its kind, for a segment that comes after `skipped` frames."""
     ending = path.suffix.lower()
-    if path == STANDARD_OUTPUT:
-        return Y4mWriter(sys.stdout.buffer, encoding.chroma, playback, "standard output")
-    if ending == ".y4m":
-        return Y4mWriter(path.open("wb"), encoding.chroma, playback, path.name)
+    if path == STANDARD_OUTPUT or ending == ".y4m":
+        return Y4mWriter(path, skipped, encoding.chroma, playback)
     if ending == ".yuv":
-        return RawWriter(path.open("wb"), encoding.chroma)
+        return RawWriter(path, skipped, encoding.chroma)
     if ending in CONTAINER_ENDINGS:
         from dibr_engine.io.video_writer import VideoWriter
 
@@ -79,8 +78,11 @@ def open_writer(path: Path, playback: Playback, views: int, encoding: Encoding) 
 
 
 class PictureWriter:
+    form = ""
+
     def __init__(self, path: Path) -> None:
         self._path, self._pattern, self._ending = path, Pattern.parse(path), path.suffix.lower()
+        self._written: dict[Path, int] = {}
 
     def encode(self, image: Picture | Gray) -> bytes:
         if isinstance(image, Gray):
@@ -105,10 +107,11 @@ class PictureWriter:
         return data.tobytes()
 
     def write(self, number: int, time: Fraction, encoded: bytes) -> None:
-        (self._path.with_name(self._pattern.name(number)) if self._pattern else self._path).write_bytes(encoded)
+        path = self._path.with_name(self._pattern.name(number)) if self._pattern else self._path
+        self._written[path] = path.write_bytes(encoded)
 
-    def finish(self) -> None:
-        pass
+    def finish(self) -> Mapping[Path, int]:
+        return self._written
 
     def close(self) -> None:
         pass

@@ -4,6 +4,7 @@ import functools
 import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, MutableMapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from dibr_engine.filling import Chain
 from dibr_engine.jobs.job import Job
 from dibr_engine.pipeline import Request, Target, Warped, filled, finished, warped_views
 from dibr_engine.quality.history import Entry, History
+from dibr_engine.resume.segments import Segment
 from dibr_engine.threads import Workers
 from dibr_engine.view import Frame, View
 from dibr_engine.warp.geometry import Baseline
@@ -20,33 +22,40 @@ from dibr_engine.warp.geometry import Baseline
 _REHEARSED = 12  # Half the side of the square whose holes a warm-up fills.
 
 
-def contest(job: Job[Any], chains: Mapping[str, Chain], failures: MutableMapping[str, str]) -> Generator[list[Entry]]:
-    """For each view of each frame, an entry by every filler that has not failed. One that does joins `failures`.
+def contest(
+    job: Job[Any], segment: Segment, chains: Mapping[str, Chain], failures: MutableMapping[str, str]
+) -> Generator[list[Entry]]:
+    """For each view of each of the segment's frames, an entry by every filler that has not failed.
 
-    Nothing else runs while a filler does, so its time is its own.
+    One that does joins `failures`. Nothing else runs while a filler does, so its time is its own.
     """
-    running = {name: chain.fresh() for name, chain in chains.items() if name not in failures}
+    running = {name: chain.fresh() for name, chain in chains.items()}
     history, lookahead = History(), max((chain.lookahead for chain in running.values()), default=0)
     with Workers(job.workers) as workers, Workers(1) as in_turn:
-        requests = _worth_comparing(job.requests(in_turn, truth=True), job.settings.get("keep"))
-        for number, warped in enumerate(warped_views(requests, lookahead, workers.share, plain=job.plain)):
+        requests = _worth_comparing(job.requests(in_turn, segment.read, truth=True), job.settings.get("keep"))
+        views = warped_views(requests, lookahead, workers.share, segment.filled, plain=job.plain)
+        for number, warped in enumerate(views):
+            early = segment.frames.start - warped.synthesis.frame
             if not number:
                 sample = _sample(warped, depth_only=job.plane == "depth")
                 for chain in running.values():
-                    chain.rehearse(sample, warped.copy().context)
+                    workers.aside(partial(chain.rehearse, sample, warped.copy().context))
             done = {}
             for name, chain in list(running.items()):
                 try:
-                    done[name] = filled(warped.copy(), chain, {job.plane})
+                    if early <= max(chain.warm_up, 1):
+                        done[name] = workers.aside(partial(filled, warped.copy(), chain, {job.plane}))
                 except FillerError as error:
                     failures[name] = str(error)
                     del running[name]
             if not running:
                 return
-            entries = list(workers.map(functools.partial(_scored, job, running), done.items()))
+            # Of the warm-up, only the last frame is measured: the next is set against it.
+            entries = list(workers.map(partial(_scored, job, running), done.items())) if early <= 1 else []
             for entry in entries:
                 history.add(entry)
-            yield entries
+            if early <= 0:
+                yield [replace(entry, scene=segment.scene) for entry in entries]
 
 
 def _scored(job: Job[Any], chains: Mapping[str, Chain], item: tuple[str, Warped]) -> Entry:

@@ -19,7 +19,7 @@ from dibr_engine.io.clip import Clip, sized_color, stretch
 from dibr_engine.io.masks import open_mask, read_mask
 from dibr_engine.io.raw_format import given
 from dibr_engine.io.reading import Frames, Instant, Reader, first_frame, frame_rate, open_clip
-from dibr_engine.jobs.job import Name, name_of
+from dibr_engine.jobs.job import Name, Pace, name_of
 from dibr_engine.jobs.result import Result
 from dibr_engine.jobs.views import ViewJob
 from dibr_engine.pipeline import Request, Target, assumed_depth_step, in_shots
@@ -43,6 +43,7 @@ def fill_frames(
     frames: Frames = None,
     fps: float | str | Fraction | None = None,
     workers: int | None = None,
+    segment_frames: int | None = None,
 ) -> "Fill":
     """Plan the filling of files. Iterate the job for a `Result` per frame, or `save` it.
 
@@ -58,7 +59,9 @@ def fill_frames(
     reader = Reader(clips, frames, None if fps is None else frame_rate(fps))
     reader.require_all_used(clips[1])
     rig = StereoRig(depth_kind=depth_kind, invalid=invalid)
-    return Fill(reader, None if truth is None else open_clip(Path(truth), raw), rig, filler, workers)
+    return Fill(
+        reader, None if truth is None else open_clip(Path(truth), raw), rig, filler, Pace(workers, segment_frames)
+    )
 
 
 def fill_request(
@@ -74,14 +77,12 @@ def fill_request(
 class Fill(ViewJob[Result]):
     """Of the `rig`, it uses only what depth values mean."""
 
-    def __init__(
-        self, reader: Reader, truth: Clip | None, rig: StereoRig, filler: FillerLike, workers: int | None
-    ) -> None:
-        super().__init__(filler, "plain", workers)
+    def __init__(self, reader: Reader, truth: Clip | None, rig: StereoRig, filler: FillerLike, pace: Pace) -> None:
+        super().__init__(filler, "plain", pace)
         self.reader, self.targets, self._rig = reader, [NAME], rig
         self._truth, self._size = truth, first_frame(reader.inputs[0]).color().size
         paths, real = [clip.path for clip in reader.inputs], truth.path if truth else None
-        self.inputs = [*paths, *filter(None, [real])]
+        self._made_from(*paths, real)
         self._settings = {
             "command": "fill",
             "name": name_of(paths[0]),
@@ -95,8 +96,11 @@ class Fill(ViewJob[Result]):
         depths = self.reader.inputs[2:]
         return self._rig.coding(first_frame(depths[0]).gray()) if depths else DepthCoding(bits=8)
 
-    def requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
-        return in_shots(workers.map(self._load, self.reader.read([self._truth])))
+    def _truths(self, *, asked: bool) -> Sequence[Clip | None]:
+        return [self._truth]  # Whoever names a truth asks for scores.
+
+    def requests(self, workers: Workers, frames: range, *, truth: bool) -> Iterator[Request]:
+        return in_shots(workers.map(self._load, self.reader.read([self._truth], frames)))
 
     def _load(self, instant: Instant) -> Request:
         (color, mask, *depths), stored = self.reader.inputs, instant.inputs

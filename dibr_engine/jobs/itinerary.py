@@ -68,7 +68,7 @@ class Itinerary:
         if not scene.sources:
             advice = "a scene.toml can name them, with this as its calibration" * (scene.kind != "scene.toml")
             raise DibrError("; ".join(filter(None, ["no camera has both colour and depth", *scene.notes, advice])))
-        self._scene, self._wish, path = scene, wish, wish.path or scene.order.trace
+        self._scene, self.wish, path = scene, wish, wish.path or scene.order.trace
         self._sources = scene.sources if wish.sources is None else named_sources(scene, wish.sources)
         self.path = None if path is None or wish.views is not None else str(path)
         built_in = self.path is None or self.path.lower() in get_args(CameraPath)
@@ -104,12 +104,12 @@ class Itinerary:
         if not path:
             return None
         name = min(self._sources, key=lambda name: math.dist(scene.cameras[name].center, base.center))
-        strength = self._wish.strength
+        strength = self.wish.strength
         depth = DepthRange.of(complete_depth(scene.view(name)).inverse_depth, 0, 0)
         return lambda frame, length: paths.beside(base, paths.swing(path, frame, length), strength, depth, scene.metric)
 
     def _course(self, name: str, place: Place, route: Route | None) -> Course:
-        wish, scene = self._wish, self._scene
+        wish, scene = self.wish, self._scene
         # A camera is not made from itself unless that is asked for, or it has left its place.
         named, has_left = wish.sources is not None or name in scene.order.targets, route or place.later
         sources = {each: scene.cameras[each] for each in self._sources if named or has_left or each != place.real}

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from dibr_engine.contract import FillerSpec, Plane
 from dibr_engine.errors import DibrError
-from dibr_engine.filling import Chain, FillerLike, installed
+from dibr_engine.filling import Chain, FillerLike
+from dibr_engine.registry import installed
 from dibr_engine.sensor import require_depth_filler
 
 MAX_FILLERS = 100
@@ -39,7 +40,7 @@ def _all_that_fit(plane: Plane) -> tuple[dict[str, Chain], dict[str, str]]:
     for spec in sorted((spec for spec, _ in registry.fillers), key=lambda spec: spec.name):
         if plane in spec.fills and not any(field.is_required() for field in spec.options.fields().values()):
             try:
-                chains[spec.name] = Chain(registry.find(spec.name))
+                chains[spec.name] = Chain(spec.name)
             except DibrError as error:
                 failures[spec.name] = str(error)
     return chains, failures

@@ -6,8 +6,8 @@ from pathlib import Path
 from dibr_engine.defaults import Codec
 from dibr_engine.io.encoding import CONTAINER_ENDINGS, FORMATS
 from dibr_engine.io.names import unnumbered
+from dibr_engine.io.raw_writer import STANDARD_OUTPUT
 from dibr_engine.io.reading import Reader
-from dibr_engine.io.writing import STANDARD_OUTPUT
 from dibr_engine.jobs.job import Name, name_of
 from dibr_engine.jobs.outputs import VIEW
 

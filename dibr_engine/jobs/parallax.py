@@ -14,7 +14,7 @@ from dibr_engine.film.film import Film
 from dibr_engine.film.rig import StereoRig
 from dibr_engine.io.looped import Looped
 from dibr_engine.io.reading import Frames, Reader, frame_rate
-from dibr_engine.jobs.job import Name
+from dibr_engine.jobs.job import Name, Pace
 from dibr_engine.jobs.paths import swing
 from dibr_engine.jobs.schedule import path_length
 from dibr_engine.jobs.stereo import Stereo
@@ -36,6 +36,7 @@ def parallax(
     frames: Frames = None,
     fps: float | str | Fraction | None = None,
     workers: int | None = None,
+    segment_frames: int | None = None,
 ) -> "Parallax":
     """Plan a clip that loops. Iterate the job for a `StereoResult` with one view per frame, or `save` it.
 
@@ -52,14 +53,15 @@ def parallax(
     if (length := path_length(length, len(whole))) > len(whole):
         clips, rate = [Looped(clip, whole, length) for clip in clips], film.reader.playback.rate
     reader = Reader(clips, slice(length) if frames is None else frames, rate)
-    return Parallax(replace(film, reader=reader), name, length, filler, warp, workers)
+    return Parallax(replace(film, reader=reader), name, length, filler, warp, Pace(workers, segment_frames))
 
 
 class Parallax(Stereo):
-    def __init__(self, film: Film, path: str, length: int, filler: FillerLike, warp: Warp, workers: int | None) -> None:
-        super().__init__(film, None, defaults.COMFORT, Arrangement("left"), filler, warp, workers)
+    def __init__(self, film: Film, path: str, length: int, filler: FillerLike, warp: Warp, pace: Pace) -> None:
+        super().__init__(film, None, defaults.COMFORT, Arrangement("left"), filler, warp, pace)
         self.targets, self._length = [path], length
         self._settings |= {"command": "render", "layout": None, "keep": None, "path": path}
+        self._meaning = {**self._meaning, "length": length}
 
     def _suffix(self) -> str:
         return f"_{self.targets[0]}"

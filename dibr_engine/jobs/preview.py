@@ -28,7 +28,7 @@ _SIDE = 560  # The longer one of each picture.
 _FACTORS = (0.5, 1, 1.5, 2)  # Of the strength.
 
 
-def write_preview(film: Film, path: Path, inputs: Sequence[Path], workers: int, *, overwrite: bool) -> None:
+def write_preview(film: Film, path: Path, inputs: Sequence[Path], workers: int | None, *, overwrite: bool) -> None:
     """A row for each frame: its depth as it was understood, and an anaglyph for each strength."""
     if path.suffix.lower() not in PICTURE_ENDINGS or Pattern.parse(path):
         raise DibrError(f"{path}: a preview is one picture, such as preview.png")

@@ -22,13 +22,14 @@ from dibr_engine.io.scenes import as_scene
 from dibr_engine.io.scenes.scene import Scene
 from dibr_engine.io.writing import UNFILLED, Content
 from dibr_engine.jobs.itinerary import Course, Itinerary, Wish
-from dibr_engine.jobs.job import Name, name_of
+from dibr_engine.jobs.job import Name, Pace, name_of
 from dibr_engine.jobs.outputs import Naming
 from dibr_engine.jobs.result import Result
 from dibr_engine.jobs.schedule import scheduled
 from dibr_engine.jobs.targets import Names, Targets
 from dibr_engine.jobs.views import ViewJob
 from dibr_engine.pipeline import Request, in_shots
+from dibr_engine.resume.identity import scene_meaning
 from dibr_engine.threads import Share, Workers, one_by_one
 from dibr_engine.view import Frame, Gray, Picture, View
 from dibr_engine.warp.dead_lines import without_dead_lines
@@ -52,6 +53,7 @@ def render(
     frames: Frames = None,
     fps: float | str | Fraction | None = None,
     workers: int | None = None,
+    segment_frames: int | None = None,
 ) -> "Render":
     """Plan views of `scene`. Iterate the job for a `Result` per frame and view, or `save` it.
 
@@ -71,7 +73,7 @@ def render(
     rate, wish = scene.rate if fps is None else frame_rate(fps), Wish(sources, target, views, path, nearest, strength)
     with about(scene.path):
         itinerary = Itinerary(scene, wish)
-    job = Render(scene, itinerary, frames, length, rate, filler, warp, workers)
+    job = Render(scene, itinerary, frames, length, rate, filler, warp, Pace(workers, segment_frames))
     scene.tell_notes()
     return job
 
@@ -91,14 +93,15 @@ class Render(ViewJob[Result]):
         rate: Fraction | None,
         filler: FillerLike,
         warp: Warp,
-        workers: int | None,
+        pace: Pace,
     ) -> None:
-        super().__init__(filler, warp, workers)
+        super().__init__(filler, warp, pace)
         self._scene, self._courses = scene, itinerary.courses
         self._sources = list(dict.fromkeys(name for course in self._courses for name in course.sources))
         self._clips = [clip for name in self._sources for clip in scene.clips(name)]
         self.reader, self._length = scheduled(scene, itinerary, self._clips, frames, length, rate)
-        self.inputs = [*scene.files, *([itinerary.trace.path] if itinerary.trace else [])]
+        self._made_from(*scene.files, itinerary.trace.path if itinerary.trace else None)
+        self._real: list[Clip | None] = []
         self.targets = [course.name for course in self._courses]
         first = [course.target(scene, self.frames.start, self._length) for course in self._courses]
         sizes = [scene.cameras[name].size for name in {name for target in first for name in target.sources}]
@@ -110,6 +113,9 @@ class Render(ViewJob[Result]):
             "sources": {course.name: tuple(course.sources) for course in self._courses},
             "path": itinerary.path,
         }
+        places = [course.target(scene, n, self._length) for course in self._courses for n in self.frames[:3]]
+        self._meaning = scene_meaning(scene) | {"length": self._length, "nearest": itinerary.wish.nearest}
+        self._meaning |= {"targets": [(each.name, each.camera) for each in places], "trace": itinerary.trace}
 
     def default_outputs(self, codec: Codec | None = None) -> Mapping[Content, Naming]:
         outputs = self._scene.order.outputs
@@ -138,10 +144,15 @@ class Render(ViewJob[Result]):
         form = {"color": form, "depth": depth, "holes": RawFormat(sampling=form.sampling)}[content]
         return in_format(image, form) if path.suffix.lower() == ".yuv" else image
 
-    def requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
-        truths = [self._truth(course) if truth else None for course in self._courses]
+    def _truths(self, *, asked: bool) -> Sequence[Clip | None]:
+        if asked and not self._real:
+            self._real = list(map(self._truth, self._courses))
+        return self._real if asked else [None] * len(self._courses)
+
+    def requests(self, workers: Workers, frames: range, *, truth: bool) -> Iterator[Request]:
+        truths = self._truths(asked=truth)
         load = partial(self._load, truths, workers.share if workers.frugal else one_by_one)
-        return in_shots(workers.map(load, self.reader.read(truths)))
+        return in_shots(workers.map(load, self.reader.read(truths, frames)))
 
     def _truth(self, course: Course) -> Clip | None:
         files = self._scene.footage.get(course.place.real or "")

@@ -19,11 +19,14 @@ from dibr_engine.io.scenes import open_scene
 from dibr_engine.io.scenes.formats import NotAScene
 from dibr_engine.io.scenes.scene import Scene
 from dibr_engine.io.writing import Content
-from dibr_engine.jobs.job import Figures, Job, Name, ignore_progress, name_of, named
+from dibr_engine.jobs.job import Figures, Job, Name, Pace, ignore_progress, name_of, named
 from dibr_engine.jobs.result import RepairResult, Result
+from dibr_engine.jobs.saving import save
 from dibr_engine.pipeline import Request, Synthesis, Target, assumed_depth_step, in_shots
 from dibr_engine.quality.depth_error import assess_depth
 from dibr_engine.quality.metrics import Evidence
+from dibr_engine.resume.identity import scene_meaning
+from dibr_engine.resume.workers import Scheduler
 from dibr_engine.sensor import Measurement, SensorRules, require_depth_filler
 from dibr_engine.threads import Workers
 from dibr_engine.view import Frame, Gray, Picture, View
@@ -46,6 +49,7 @@ def repair(
     frames: Frames = None,
     fps: float | str | Fraction | None = None,
     workers: int | None = None,
+    segment_frames: int | None = None,
 ) -> "Repair":
     """Plan the repair of depth files. Iterate the job for a `RepairResult` per frame, or `save` it.
 
@@ -66,7 +70,14 @@ def repair(
         clips = [open_clip(Path(color), raw), open_clip(Path(depth), raw_depth)]
     reader = Reader(clips, frames, rate)
     reader.require_all_used(reader.inputs[1])
-    return Repair(reader, None if truth is None else open_clip(Path(truth), raw_depth), scene, rules, filler, workers)
+    return Repair(
+        reader,
+        None if truth is None else open_clip(Path(truth), raw_depth),
+        scene,
+        rules,
+        filler,
+        Pace(workers, segment_frames),
+    )
 
 
 def _sensor_scene(path: Path, yuv: str | None) -> Scene:
@@ -127,14 +138,15 @@ class Repair(Job[RepairResult]):
         scene: Scene | None,
         rules: SensorRules,
         filler: FillerLike,
-        workers: int | None,
+        pace: Pace,
     ) -> None:
-        super().__init__(filler, "plain", workers)
-        require_depth_filler(self._chain)
+        super().__init__(filler, "plain", pace)
+        require_depth_filler(self.chain)
         self.reader, self.targets, self._rules = reader, [NAME], rules
         self._truth, self._scene = truth, scene
         (color, depth), real = (clip.path for clip in reader.inputs), truth.path if truth else None
-        self.inputs = [*(scene.files if scene else ()), color, depth, *filter(None, [real])]
+        self._made_from(*(scene.files if scene else ()), color, depth, real)
+        self._meaning = scene_meaning(scene) if scene else {}
         self._settings = {"command": "repair", "name": name_of(depth), "color": color, "depth": depth, "truth": real}
         self._settings |= asdict(rules)
 
@@ -147,19 +159,26 @@ class Repair(Job[RepairResult]):
         uncertainty: Name | None = None,
         report: Name | Sequence[Name] = (),
         overwrite: bool = False,
+        scheduler: Scheduler | None = None,
         progress: Callable[[float], object] = ignore_progress,
         command: str | None = None,
     ) -> Figures:
         """Repair every frame into files, which appear only when all are whole. Returns the mean figures.
 
-        Names mean what they do on the command line. `progress` is called with the number of frames done, and
-        the reports quote `command` as what made them.
+        Names mean what they do on the command line, and a job that was interrupted goes on. `scheduler` is a Dask
+        scheduler's address or any `concurrent.futures.Executor`. `progress` is called with the number of frames done,
+        and the reports quote `command` as what made them.
         """
         names = named({"depth": output, "holes": holes, "color": preview, "map": uncertainty})
-        return self._save(names, self._image, report, overwrite, progress, command, Encoding())
+        return save(
+            self, self._destination(names, self._image, Encoding(), report), overwrite, scheduler, progress, command
+        )
 
-    def requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
-        return in_shots(workers.map(self._load, self.reader.read([self._truth])))
+    def _truths(self, *, asked: bool) -> Sequence[Clip | None]:
+        return [self._truth]  # Whoever names a truth asks for scores.
+
+    def requests(self, workers: Workers, frames: range, *, truth: bool) -> Iterator[Request]:
+        return in_shots(workers.map(self._load, self.reader.read([self._truth], frames)))
 
     def _load(self, instant: Instant) -> Request:
         picture, depth, truth = instant.inputs[0].color(), instant.inputs[1].gray(), instant.truths[0]
@@ -187,7 +206,7 @@ class Repair(Job[RepairResult]):
         result = self._present(group)
         if content == "map":
             if result.uncertainty is None and result.holes.any():
-                raise DibrError(f"the filler {self._chain.name} gives no uncertainty; foe does")
+                raise DibrError(f"the filler {self.chain.name} gives no uncertainty; foe does")
             return Gray(result.holes * np.float32(0) if result.uncertainty is None else result.uncertainty, None)
         if content == "holes":
             return Gray(result.holes * np.uint8(255), 8)

@@ -99,7 +99,7 @@ class Score:
     def _entries(self) -> Generator[Entry]:
         history, shots = History(), Shots()
         with Workers(self._workers) as workers:
-            for entry in workers.map(self._entry, self._reader.read([])):
+            for entry in workers.map(self._entry, self._reader.read([], self.frames)):
                 if entry.evidence and isinstance(entry.evidence.truth, Picture):
                     entry = replace(entry, shot=shots.number(entry.evidence.truth))
                 history.add(entry)

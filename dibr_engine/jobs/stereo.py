@@ -1,5 +1,6 @@
 """Stereo pairs from a video and its depth."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from fractions import Fraction
@@ -13,6 +14,7 @@ from dibr_engine.depth import DepthCoding
 from dibr_engine.errors import DibrError, about, require_choice
 from dibr_engine.filling import FillerLike
 from dibr_engine.film.bars import Bars
+from dibr_engine.film.depth_range import SETTLING
 from dibr_engine.film.director import Director, with_bars
 from dibr_engine.film.film import Film
 from dibr_engine.film.rig import MAX_STRENGTH, StereoRig
@@ -21,7 +23,7 @@ from dibr_engine.io.clip import Clip, sized_color
 from dibr_engine.io.encoding import Encoding
 from dibr_engine.io.raw_format import given
 from dibr_engine.io.reading import Frames, Instant, frame_rate, open_clip
-from dibr_engine.jobs.job import Name, name_of
+from dibr_engine.jobs.job import Name, Pace, name_of
 from dibr_engine.jobs.naming import PREVIEW, output_path
 from dibr_engine.jobs.preview import write_preview
 from dibr_engine.jobs.result import Result, StereoResult
@@ -54,6 +56,7 @@ def stereo(
     frames: Frames = None,
     fps: float | str | Fraction | None = None,
     workers: int | None = None,
+    segment_frames: int | None = None,
 ) -> "Stereo":
     """Plan a stereo conversion. Iterate the job for a `StereoResult` per frame, or `save` it, or `preview` it.
 
@@ -80,7 +83,7 @@ def stereo(
         Path(video), packed or Path(depth or ""), rig, frames, rate, kind_is_named=bool(depth_kind), yuv=yuv
     )
     real = None if truth is None else open_clip(Path(truth), given(yuv)[0])
-    return Stereo(film, real, comfort, arrangement, filler, warp, workers)
+    return Stereo(film, real, comfort, arrangement, filler, warp, Pace(workers, segment_frames))
 
 
 class Stereo(ViewJob[StereoResult]):
@@ -94,9 +97,9 @@ class Stereo(ViewJob[StereoResult]):
         arrangement: Arrangement,
         filler: FillerLike,
         warp: Warp,
-        workers: int | None,
+        pace: Pace,
     ) -> None:
-        super().__init__(filler, warp, workers)
+        super().__init__(filler, warp, pace)
         self.film, self.reader, self.arrangement, self.targets = film, film.reader, arrangement, list(arrangement.eyes)
         self._rig, self._comfort, self._size = film.rig, comfort, arrangement.view_size(film.size)
         if film.rig.disparity_scale:  # It is in the input's pixels.
@@ -108,7 +111,9 @@ class Stereo(ViewJob[StereoResult]):
                 f"{truth.path}: is the truth for the {self._scored_eye} eye, which the layout {layout} lacks"
             )
         (video, depth), real = (clip.path for clip in self.reader.inputs), truth.path if truth else None
-        self.inputs = [video, depth, *filter(None, [real])]
+        self._made_from(video, depth, real)
+        self._meaning = {"size": film.size, "views": self._size, "depth_traits": film.traits}
+        self._settling = 0 if film.rig.disparity_scale else math.ceil(SETTLING * self.reader.playback.rate)
         self._settings = {"command": "stereo", "name": name_of(video), "video": video, "depth": depth, "truth": real}
         self._settings |= {"color_map": film.color_map, "layout": arrangement.layout, "comfort": comfort}
         self._settings |= asdict(film.rig)
@@ -136,10 +141,12 @@ class Stereo(ViewJob[StereoResult]):
     def _coding(self) -> DepthCoding:
         return self._rig.coding(self.film.samples[0].depth)
 
-    def requests(self, workers: Workers, *, truth: bool) -> Iterator[Request]:
-        clip = self._truth  # Whoever names a truth asks for scores.
-        director = Director(self._rig, self._eyes, self._comfort)
-        pictures = workers.map(self._decode, self.reader.read([clip]))
+    def _truths(self, *, asked: bool) -> Sequence[Clip | None]:
+        return [self._truth]  # Whoever names a truth asks for scores.
+
+    def requests(self, workers: Workers, frames: range, *, truth: bool) -> Iterator[Request]:
+        clip, director = self._truth, Director(self._rig, self._eyes, self._comfort)
+        pictures = workers.map(self._decode, self.reader.read([clip], frames))
         for instant, source in workers.map(self._prepare, self._with_bars(pictures)):
             real = partial(sized_color, clip, stored, self._size) if clip and (stored := instant.truths[0]) else None
             yield director.request(instant.number, instant.time, source, {self._scored_eye: real} if real else {})

@@ -18,7 +18,9 @@ from dibr_engine.io.writing import Content, require_writable
 from dibr_engine.jobs.job import Figures, Job, Name, Yielded, ignore_progress, named
 from dibr_engine.jobs.outputs import Naming, paths_in
 from dibr_engine.jobs.result import Result
+from dibr_engine.jobs.saving import save
 from dibr_engine.layout import Arrangement
+from dibr_engine.resume.workers import Scheduler
 from dibr_engine.view import Gray, Picture
 
 _log = logging.getLogger(__name__)
@@ -49,13 +51,15 @@ class ViewJob(Job[Yielded]):
         depth_out: Name | None = None,
         report: Name | Sequence[Name] = (),
         overwrite: bool = False,
+        scheduler: Scheduler | None = None,
         progress: Callable[[float], object] = ignore_progress,
         command: str | None = None,
     ) -> Figures:
         """Render every frame into files, which appear only when all are whole. Returns each view's mean figures.
 
-        Names and options mean what they do on the command line. `progress` is called with the number of frames done,
-        and the reports quote `command` as what made them.
+        Names and options mean what they do on the command line, and a job that was interrupted goes on. `scheduler` is
+        a Dask scheduler's address or any `concurrent.futures.Executor`. `progress` is called with the number of frames
+        done, and the reports quote `command` as what made them.
         """
         encoding = Encoding(codec, quality)
         names: dict[Content, Naming] = (
@@ -64,7 +68,7 @@ class ViewJob(Job[Yielded]):
         names |= named({"holes": holes, "depth": depth_out})
         image = partial(self._image, self._coding() if names.keys() & {"depth", "unfilled depth"} else DepthCoding())
         encoding = self._encoding(encoding, paths_in(next(iter(names.values())))[0], tracks)
-        return self._save(names, image, report, overwrite, progress, command, encoding)
+        return save(self, self._destination(names, image, encoding, report), overwrite, scheduler, progress, command)
 
     def _encoding(self, encoding: Encoding, path: Path, tracks: bool) -> Encoding:
         """The tracks are those of the first input."""

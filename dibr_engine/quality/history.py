@@ -30,6 +30,11 @@ class Entry:
         return self.scene, self.view, self.filler
 
     @property
+    def scored(self) -> bool:
+        """Whether it had a truth."""
+        return bool(self.evidence and self.evidence.truth)
+
+    @property
     def row(self) -> dict[str, str | float | None]:
         names = {"view": self.view, "filler": self.filler} | ({"scene": self.scene} if self.scene else {})
         return {"frame": self.frame, "time": float(self.time), **names, **self.metrics}

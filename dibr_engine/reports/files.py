@@ -48,3 +48,7 @@ class Reports:
     @property
     def pages(self) -> list[Page]:
         return [report for _, _, report in self._reports if isinstance(report, Page)]
+
+    @property
+    def page_views(self) -> set[str | None]:
+        return {view for _, view, report in self._reports if isinstance(report, Page)}

@@ -4,11 +4,12 @@ import functools
 import math
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 
 from dibr_engine.quality.figures import FIGURES
 from dibr_engine.quality.history import Entry
-from dibr_engine.reports.snapshot import Snapshot
+from dibr_engine.reports.snapshot import Recorded, Snapshot
 
 # How many frames each figure chooses, the most telling first.
 _CHOICES = {
@@ -74,10 +75,14 @@ class Gallery:
 
     def offer(self, entries: Sequence[Entry]) -> None:
         """`entries` are one view of one frame, by each filler that has not failed. Their mean counts."""
-        first, shoot = entries[0], functools.cache(lambda: Snapshot.of(entries))
+        first = entries[0]
+        shoot = first.snapshot if isinstance(first, Recorded) else first.evidence and partial(Snapshot.of, entries)
         if (fillers := {entry.filler for entry in entries}) != self._selection.fillers:
             self._go_on_with(fillers)
-        for key in _CHOICES if first.evidence else ():
+        if not shoot:
+            return
+        shoot = functools.cache(shoot)
+        for key in _CHOICES:
             if key == "disparity_range" and not first.metrics["over_comfort"]:
                 continue
             values = ((entry.filler, entry.metrics[key]) for entry in entries)
@@ -102,6 +107,12 @@ class Gallery:
                 text = f"{figure.label} {figure.text(figure.worse * self._selection.mean(each.badness))}"
                 reasons.setdefault(each.snapshot, []).append(text)
         return dict(list(reasons.items())[:MOST_FRAMES])
+
+    @property
+    def snapshots(self) -> list[Snapshot]:
+        """All that may yet be among the worst."""
+        selections = (self._selection, *self._spares.values())
+        return [each.snapshot for selection in selections for chosen in selection.chosen.values() for each in chosen]
 
     @property
     def fillers(self) -> int:

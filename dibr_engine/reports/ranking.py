@@ -69,7 +69,7 @@ class Ranking:
 
     def add(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
-            (self._with_truth if entry.evidence and entry.evidence.truth else self._without).add(entry)
+            (self._with_truth if entry.scored else self._without).add(entry)
 
     def comparison(self, asked: str | None, failures: Mapping[str, str]) -> Comparison:
         """Ranked by the figure `asked`, unless no filler has it. Those that lack the figure come last."""

@@ -19,7 +19,7 @@ from dibr_engine.view import Gray, Picture
 # Even of noise, one snapshot has to fit a page, so with many fillers there is less of each.
 _PIXELS, _FILLERS_IN_FULL = 960 * 540, 6
 _CROPS, _FILLERS_WITH_ALL_CROPS = 3, 24
-_CROP = 112, 84
+CROP = 112, 84
 _STRIP_WEIGHT = 0.1  # A strip at the edge is large, and says little about a filler.
 _HOLE_COLOR = 0, 255, 255
 Box = tuple[int, int, int, int]  # Left, top, width and height.
@@ -82,6 +82,18 @@ class Snapshot:
         return [*given, *((name + marks.get(name, ""), self.pictures[name], self.errors.get(name)) for name in names)]
 
 
+@dataclass(frozen=True, eq=False)
+class Recorded(Entry):
+    """An entry that was stored. In place of evidence, it has a snapshot if it was among the worst."""
+
+    had_truth: bool = False
+    snapshot: Callable[[], Snapshot] | None = None
+
+    @property
+    def scored(self) -> bool:
+        return self.had_truth
+
+
 def _painter(model: Picture | Gray) -> Callable[[Picture | Gray], Array]:
     """A function that gives 8-bit RGB. All depth gets the scale that suits `model`."""
     limits = depth_limits(model.values) if isinstance(model, Gray) else (0, 0)
@@ -103,7 +115,7 @@ def _boxes(evidence: Evidence, count: int) -> list[Box]:
         interest = np.square(evidence.error / evidence.large_error)
     else:
         return []
-    across, down = min(_CROP[0], width), min(_CROP[1], height)
+    across, down = min(CROP[0], width), min(CROP[1], height)
     # Blurred twice, so that a window centres on a hole that is smaller than itself.
     half = max(across // 2, 1), max(down // 2, 1)
     weight = cv2.blur(cv2.blur(interest, half, borderType=cv2.BORDER_CONSTANT), half, borderType=cv2.BORDER_CONSTANT)

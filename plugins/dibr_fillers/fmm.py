@@ -58,4 +58,4 @@ def replace_foreground_rim(
 
 @hookimpl
 def dibr_fillers() -> list[FillerSpec]:
-    return [FillerSpec("fmm", "Depth-based fast marching (Oh, Yea and Ho).", FastMarching, Options)]
+    return [FillerSpec("fmm", "Depth-based fast marching (Oh, Yea and Ho).", FastMarching, Options, quick=True)]

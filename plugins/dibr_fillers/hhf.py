@@ -61,4 +61,4 @@ class Hierarchical:
 
 @hookimpl
 def dibr_fillers() -> list[FillerSpec]:
-    return [FillerSpec("hhf", "Hierarchical hole filling (Solh and AlRegib).", Hierarchical, Options)]
+    return [FillerSpec("hhf", "Hierarchical hole filling (Solh and AlRegib).", Hierarchical, Options, quick=True)]

@@ -32,4 +32,4 @@ class Telea:
 
 @hookimpl
 def dibr_fillers() -> list[FillerSpec]:
-    return [FillerSpec("telea", "OpenCV's inpainting, blind to depth: the baseline.", Telea, Options)]
+    return [FillerSpec("telea", "OpenCV's inpainting, blind to depth: the baseline.", Telea, Options, quick=True)]

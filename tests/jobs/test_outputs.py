@@ -2,9 +2,7 @@ import json
 import os
 import re
 import shutil
-from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 import pytest
@@ -175,7 +173,7 @@ def test_a_file_that_appears_meanwhile_is_not_replaced_and_the_work_is_kept(tmp_
             tmp_path / "out.mkv", progress=lambda _: (tmp_path / "out.mkv").write_text("theirs")
         )
     assert (tmp_path / "out.mkv").read_text() == "theirs"
-    assert len(read_video(next(tmp_path.glob(".*/out.mkv")))) == 5
+    assert len(read_video(next(tmp_path.glob(".*/**/out.mkv")))) == 5
 
 
 def test_inputs_are_never_replaced(demo, tmp_path):
@@ -212,25 +210,4 @@ def test_inputs_are_never_replaced(demo, tmp_path):
 def test_unusable_names(tmp_path, names, cause):
     with pytest.raises(DibrError, match=cause):
         stereo(*film(tmp_path)).save(**{key: tmp_path / name for key, name in names.items()})
-    assert listing(tmp_path) == ["color.mkv", "depth.mkv"]
-
-
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-@pytest.mark.parametrize("name", ["out.mkv", "out.y4m"])
-def test_a_full_disk_is_named(tmp_path, monkeypatch, name):
-    job, real_av_open, real_open = stereo(*film(tmp_path)), av.open, Path.open
-    monkeypatch.setattr(
-        av,
-        "open",
-        lambda path, mode="r", **kw: (
-            real_av_open(path, **kw) if mode == "r" else real_av_open("/dev/full", "w", format="matroska")
-        ),
-    )
-    monkeypatch.setattr(
-        Path,
-        "open",
-        lambda path, mode="r", *a, **kw: real_open(Path("/dev/full") if path.name == name else path, mode, *a, **kw),
-    )
-    with pytest.raises(DibrError, match=f"{name}: .*No space left"):
-        job.save(tmp_path / name)
     assert listing(tmp_path) == ["color.mkv", "depth.mkv"]

@@ -48,4 +48,6 @@ def _fill_rows(view: View, context: Context) -> None:
 @hookimpl
 def dibr_fillers() -> list[FillerSpec]:
     summary = "Continues the background into each hole, guided by depth."
-    return [FillerSpec("background", summary, lambda _: Background(), fills={"color", "depth"}, in_place=True)]
+    return [
+        FillerSpec("background", summary, lambda _: Background(), fills={"color", "depth"}, in_place=True, quick=True)
+    ]

@@ -23,5 +23,7 @@ def dibr_fillers() -> list[FillerSpec]:
             stateful=True,
             lookahead=lambda options: options.ahead,
             in_place=True,
+            warm_up=48,
+            quick=True,
         )
     ]

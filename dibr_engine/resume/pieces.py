@@ -1,0 +1,108 @@
+"""A piece is a finished segment: a folder that gets its name only when all that belongs to it is on the disk."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from dibr_engine.errors import DibrError, about
+from dibr_engine.io.staging import flush
+from dibr_engine.resume.segments import Segment
+
+Progress = Callable[[float], object]
+Stamps = Mapping[Path, tuple[int, int] | None]  # A file's size and time, or None for a folder.
+_RECEIPT = "piece.json"
+
+
+class Work(Protocol):
+    @property
+    def segments(self) -> Sequence[Segment]: ...
+
+    @property
+    def stamps(self) -> Stamps:
+        """Of the inputs, as they were when they were opened."""
+
+    def checksum(self, segment: Segment) -> bytes:
+        """Of all the stored frames that it reads."""
+
+    def render(self, segment: Segment, folder: Path, progress: Progress) -> Mapping[Path, int]:
+        """Write to the empty `folder`. Returns the files that it wrote elsewhere, and the size that each reached."""
+
+
+def stamps_of(paths: Iterable[Path]) -> Stamps:
+    """A pattern is left out."""
+    found = ((path, path.stat()) for path in paths if path.exists())
+    return {path: (status.st_size, status.st_mtime_ns) if path.is_file() else None for path, status in found}
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """Those of `work`, in `done`. They are made in `scratch`, and whoever makes one stops once that folder is gone.
+
+    Unless they are `lasting`, no later run will look at them, so they are neither checksummed nor flushed.
+    """
+
+    work: Work
+    name: Path  # What messages call the job.
+    done: Path
+    scratch: Path
+    lasting: bool
+
+    def folder(self, index: int) -> Path:
+        return self.done / f"{index:06}"
+
+    def make(self, index: int, progress: Progress = lambda frames: None) -> None:
+        def advance(frames: float) -> None:
+            self.require_wanted()
+            progress(frames)
+
+        segment, attempt = self.work.segments[index], self.scratch / uuid.uuid4().hex
+        self.require_inputs()
+        checksum = self.work.checksum(segment).hex() if self.lasting else None
+        with about(self.name):
+            attempt.mkdir()
+        try:
+            files = dict(self.work.render(segment, attempt, advance))
+            self.require_inputs()
+            with about(self.name):
+                self._commit(attempt, self.folder(index), checksum, files)
+        finally:
+            shutil.rmtree(attempt, ignore_errors=True)
+
+    def _commit(self, attempt: Path, folder: Path, checksum: str | None, files: Mapping[Path, int]) -> None:
+        own = {path.name: path.stat().st_size for path in attempt.iterdir()}
+        sizes = own | {os.path.relpath(path.resolve(), folder.resolve()): size for path, size in files.items()}
+        (attempt / _RECEIPT).write_text(json.dumps({"inputs": checksum, "sizes": sizes}))
+        if self.lasting:
+            flush([*files, *attempt.iterdir()])
+        if not folder.exists():  # A worker that was given up for lost may have been first.
+            attempt.rename(folder)
+        if self.lasting:
+            flush([folder])
+
+    def fault(self, index: int) -> str | None:
+        """Why a piece that is there cannot be used."""
+        folder = self.folder(index)
+        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+            receipt = json.loads((folder / _RECEIPT).read_bytes())
+            if all((folder / name).stat().st_size >= size for name, size in receipt["sizes"].items()):
+                same = receipt["inputs"] == self.work.checksum(self.work.segments[index]).hex()
+                return None if same else "their input has changed"
+        return "their pieces are damaged"
+
+    def require_wanted(self) -> None:
+        if not self.scratch.is_dir():
+            raise DibrError(f"{self.scratch}: not found; the job has stopped, or its storage is not shared")
+
+    def require_inputs(self) -> None:
+        now = stamps_of(self.work.stamps)
+        for path, stamp in self.work.stamps.items():
+            if path not in now:
+                raise DibrError(f"{path}: no such file")
+            if now[path] != stamp:
+                raise DibrError(f"{path}: has changed since the job opened it")
