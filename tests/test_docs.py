@@ -28,7 +28,9 @@ def examples(page, language):
 def test_python_examples(page, demo, tmp_path, monkeypatch, capsys):
     shutil.copytree(demo, tmp_path / "dibr-demo/scene")
     monkeypatch.chdir(tmp_path)
-    for code in examples(page, "python") + examples("docs/prior.md", "python"):
+    for code in (
+        examples(page, "python") + examples("docs/prior.md", "python") + examples("docs/long-jobs.md", "python")
+    ):
         exec(code, {})
     assert float(re.search(r"^0 (\S+)", capsys.readouterr().out, re.MULTILINE)[1]) > 35
 

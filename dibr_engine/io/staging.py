@@ -123,15 +123,18 @@ class Staging:
                 file.replace(name)
             if self.durable:
                 flush(moves.values())
-                (self._home / DONE).rename(self._home / SCRATCH)  # All at once, so that no part of a job is left.
 
     def _clear(self, *, every_job: bool) -> None:
-        """The lock goes last."""
+        """The first home goes last, its pieces all at once, so that a run that ends here leaves a whole job or none."""
         for home in reversed(self._homes.values()):
             for each in home.parent.glob("*/") if every_job else [home]:
+                with contextlib.suppress(OSError):
+                    (each / DONE).rename(each / SCRATCH)
                 shutil.rmtree(each, ignore_errors=True)
-            (home.parent / _LOCK).unlink(missing_ok=True)
-        for folder in *(home.parent for home in self._homes.values()), *reversed(self._created):
+            with contextlib.suppress(OSError):
+                (home.parent / _LOCK).unlink(missing_ok=True)
+                home.parent.rmdir()
+        for folder in reversed(self._created):
             with contextlib.suppress(OSError):
                 folder.rmdir()
 

@@ -111,9 +111,9 @@ def package(folder, name, version, entry_points=""):
 
 
 def test_a_worker_of_another_version_is_reported_at_the_start(client, film, tmp_path):
-    with workers(client, {}, package(tmp_path / "site", "dibr_engine", "0.0.1")):
-        with pytest.raises(DibrError, match=r"the worker tcp://127.0.0.1:\d+: has dibr-engine 0.0.1, not "):
-            job_of(film).save(tmp_path / "out/o.mkv", scheduler=client.scheduler.address)
+    cause = r"the worker tcp://127.0.0.1:\d+: has dibr-engine 0.0.1, not "
+    with workers(client, {}, package(tmp_path / "site", "dibr_engine", "0.0.1")), pytest.raises(DibrError, match=cause):
+        job_of(film).save(tmp_path / "out/o.mkv", scheduler=client.scheduler.address)
     assert not (tmp_path / "out").exists()
 
 

@@ -67,7 +67,9 @@ def test_the_depth_range_does_not_jump_at_a_seam(tmp_path):
         write_video(tmp_path / "d.mkv", depths, "gray16le", "gray16le"),
     )
     whole, cut = (
-        np.array([result.metrics["disparity_near"] for result in job_of(film, filler="none", segment_frames=length)])
+        np.array(
+            [each.eyes["left"].metrics["disparity_near"] for each in job_of(film, filler="none", segment_frames=length)]
+        )
         for length in (None, 120)
     )
     assert np.ptp(whole[100:]) > 1
