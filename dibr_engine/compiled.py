@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.compiler import Compiler
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -41,6 +42,29 @@ class _DigestCache(FunctionCache):  # type: ignore[misc]
         return super()._index_key(sig, codegen), numba.config.BOUNDSCHECK, hashlib.sha256(b"".join(parts)).hexdigest()
 
 
+class _LeftToTheKernel(Compiler):  # type: ignore[misc]
+    """Numba optimises and assembles each function by itself, and again in every caller. Only the kernel's copy runs."""
+
+    def define_pipelines(self) -> Any:
+        library = self.state.library = self.state.targetctx.codegen().create_library(self.state.func_id.func_qualname)
+
+        def only_for_inlining() -> None:
+            for function in library.get_defined_functions():
+                if function.linkage.name == "external":
+                    function.linkage = "available_externally"
+
+        library._optimize_final_module = only_for_inlining
+        return super().define_pipelines()
+
+
+def _inlined(function: Function, fast_maths: set[str]) -> Function:
+    compiled = numba.njit(**_INLINED, fastmath=fast_maths, pipeline_class=_LeftToTheKernel)(function)
+    # To numba each constant argument is a type of its own, for which it would compile the function again.
+    for_types = compiled.get_call_template
+    compiled.get_call_template = lambda args, keywords: for_types(tuple(map(numba.types.unliteral, args)), keywords)
+    return cast(Function, compiled)
+
+
 def kernel(function: Function) -> Function:
     """Compile a loop over arrays that Python calls, and keep the machine code on disk."""
     compiled = numba.njit(**_OPTIONS, fastmath=_FAST_MATHS)(function)
@@ -55,9 +79,9 @@ def helper(function: Function) -> Function:
     It is inlined, so that a loop around it can be vectorised. It counts no references, which would cost an atomic
     operation for each array in each call, and so it cannot allocate.
     """
-    return cast(Function, numba.njit(**_INLINED, fastmath=_FAST_MATHS)(function))
+    return _inlined(function, _FAST_MATHS)
 
 
 def reduction(function: Function) -> Function:
     """A `helper` whose floats may be added in any order, without which a loop that sums them cannot be vectorised."""
-    return cast(Function, numba.njit(**_INLINED, fastmath=_FAST_MATHS | {"reassoc"})(function))
+    return _inlined(function, _FAST_MATHS | {"reassoc"})
