@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from dibr_engine.arrays import Array, Depth, Mask, Planes
+from dibr_engine.arrays import Depth, Planes
 from dibr_engine.camera import Camera
-from dibr_engine.compiled import kernel
 from dibr_engine.rays import ray_table
 from dibr_engine.threads import Share, one_by_one
 from dibr_engine.view import View
 from dibr_engine.warp.blend import blend, proximity
 from dibr_engine.warp.curved import Passage, fetch_curved, warp_curved
+from dibr_engine.warp.gaps import mark_holes
 from dibr_engine.warp.general import fetch_color, warp_depth
-from dibr_engine.warp.geometry import EMPTY, ZERO, Baseline
+from dibr_engine.warp.geometry import EMPTY, Baseline
 from dibr_engine.warp.ghosts import fade_ghosts
 from dibr_engine.warp.rows import warp_rows
 from dibr_engine.warp.sampling import PAD, packed_room
@@ -55,8 +55,8 @@ def warp(
         pixel = shortest_baseline(sources, camera).depth_step(1)
         says = np.array(fades or [1] * len(sources), np.float32)
         color, depth = blend(colors, depths, proximity(sources, camera) * says, says, pixel, space.peak, plain=plain)
-    holes = np.empty((height, width), bool)
-    _mark_holes(color, depth, space.black, holes)
+    holes = np.zeros((height, width), bool)
+    mark_holes(color, depth, space.black, holes)
     return View(color, space, depth, camera, holes, holes.copy())
 
 
@@ -87,16 +87,3 @@ def warp_source(source: View, camera: Camera, baseline: Baseline, color: Planes,
         fetch_color(source.color, depth, baseline.backward, peak, room, color)
     if grow:
         fade_ghosts(color, depth, tear, peak)
-
-
-@kernel
-def _mark_holes(color: Planes, depth: Depth, black: Array, holes: Mask) -> None:
-    for y in range(depth.shape[0]):
-        seen, missing = depth[y], holes[y]
-        for x in range(seen.size):
-            missing[x] = seen[x] <= EMPTY
-            seen[x] = ZERO if missing[x] else seen[x]
-        for channel in range(3):
-            row, code = color[channel, y], black[channel]
-            for x in range(row.size):
-                row[x] = code if missing[x] else row[x]

@@ -8,8 +8,9 @@ from dibr_engine.arrays import Array, Depth, Planes, Real
 from dibr_engine.camera import Camera
 from dibr_engine.compiled import helper, kernel
 from dibr_engine.lens import EQUIRECTANGULAR, FISHEYE, PERSPECTIVE, Optics, place
-from dibr_engine.warp.general import BATCH, END, draw_cells, interpolate_row, pack_picture, place_cell
+from dibr_engine.warp.general import END, draw_cells, interpolate_row, pack_picture, place_cell
 from dibr_engine.warp.geometry import EMPTY, HALF, NEAR_CLIP, ONE, ZERO, Projection, real
+from dibr_engine.warp.lanes import BATCH
 from dibr_engine.warp.sampling import PAD, TAPS, locate
 from dibr_engine.warp.surface import edge_depth, grow_row
 
@@ -146,7 +147,7 @@ def fetch_curved(
     if wraps:
         room[:, :PAD], room[:, columns + PAD :] = room[:, columns : columns + PAD], room[:, PAD : 2 * PAD]
     first, across, down = np.empty(width, np.uint32), np.empty(width, np.float32), np.empty(width, np.float32)
-    taps, extra = np.empty((TAPS, TAPS * width), room.dtype), int(wraps)  # So many more columns at each side.
+    taps, extra = np.empty(TAPS * TAPS * BATCH, room.dtype), int(wraps)  # So many more columns at each side.
     for y in range(height):
         for x in range(0, width, BATCH):
             count, seen = min(BATCH, width - x), nearest[y, x:]

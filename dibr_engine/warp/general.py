@@ -5,12 +5,22 @@ import numpy as np
 from dibr_engine.arrays import Array, Depth, Planes, Real
 from dibr_engine.compiled import helper, kernel
 from dibr_engine.warp.geometry import EMPTY, HALF, ONE, ZERO, Projection, clamp, project, real
-from dibr_engine.warp.sampling import PAD, TAPS, cubic_weights, gather_taps, locate, pack_row, to_code, weigh
+from dibr_engine.warp.lanes import BATCH
+from dibr_engine.warp.sampling import (
+    PAD,
+    TAPS,
+    Four,
+    cubic_weights,
+    gather_taps,
+    gathered,
+    locate,
+    pack_row,
+    to_code,
+    weigh,
+)
 from dibr_engine.warp.surface import OVERLAP, covered, edge_depth, grow_row
 
-# Cells are placed a batch at a time, in one flat array with a run of BATCH values for each field. The compiler can
-# see that such fields do not overlap; it will not vectorise a loop that writes this many separate arrays.
-BATCH = 256
+# The fields of a batch of cells.
 LEFT, TOP, COLUMNS, ROWS, START, SLOPE_X, SLOPE_Y, END = (BATCH * field for field in range(8))
 Pair = tuple[Real, Real]
 Point = tuple[Real, Real, Real]  # x, y and inverse depth.
@@ -120,7 +130,7 @@ def fetch_color(color: Planes, nearest: Depth, backward: Projection, peak: Real,
     (height, width), (_, rows, columns), stride = nearest.shape, color.shape, room.shape[1]
     pack_picture(color, room)
     first, across, down = np.empty(width, np.uint32), np.empty(width, np.float32), np.empty(width, np.float32)
-    taps = np.empty((TAPS, TAPS * width), room.dtype)
+    taps = np.empty(TAPS * TAPS * BATCH, room.dtype)
     for y in range(height):
         seen = nearest[y]
         for x in range(width):
@@ -143,21 +153,23 @@ def interpolate_row(
 ) -> None:
     """Sample a packed picture at the indices of the `first` taps, and their fractions."""
     words = room.reshape(-1)
-    for k in range(TAPS):
-        gather_taps(words[k * room.shape[1] :], first, taps[k])
-    _interpolate((taps[0], taps[1], taps[2], taps[3]), across, down, peak, out[0, y], out[1, y], out[2, y])
+    for x in range(0, first.size, BATCH):
+        gather_taps(words, first[x : x + BATCH], TAPS, room.shape[1], taps)
+        _interpolate(taps, across[x:], down[x:], peak, out[0, y][x:], out[1, y][x:], out[2, y][x:])
 
 
 @helper
-def _bicubic(taps: tuple[Array, ...], x: int, across: Real, down: Real, channel: int, like: Array) -> Real:
+def bicubic(words: tuple[Four, ...], across: Real, down: Real, channel: int, like: Array) -> Real:
+    """One channel's value among four rows of four packed pixels."""
     h, v = cubic_weights(across), cubic_weights(down)
-    upper = v[0] * weigh(taps[0], x, h, channel, like) + v[1] * weigh(taps[1], x, h, channel, like)
-    return upper + v[2] * weigh(taps[2], x, h, channel, like) + v[3] * weigh(taps[3], x, h, channel, like)
+    upper = v[0] * weigh(words[0], h, channel, like) + v[1] * weigh(words[1], h, channel, like)
+    return upper + v[2] * weigh(words[2], h, channel, like) + v[3] * weigh(words[3], h, channel, like)
 
 
 @helper
-def _interpolate(taps: tuple[Array, ...], across: Array, down: Array, peak: Real, a: Array, b: Array, c: Array) -> None:
-    for x in range(a.size):
-        u, v = across[x], down[x]
-        values = _bicubic(taps, x, u, v, 0, a), _bicubic(taps, x, u, v, 1, a), _bicubic(taps, x, u, v, 2, a)
-        a[x], b[x], c[x] = to_code(values[0], peak), to_code(values[1], peak), to_code(values[2], peak)
+def _interpolate(taps: Array, across: Array, down: Array, peak: Real, a: Array, b: Array, c: Array) -> None:
+    for i in range(min(a.size, BATCH)):
+        words = gathered(taps, 0, i), gathered(taps, 1, i), gathered(taps, 2, i), gathered(taps, 3, i)
+        u, v = across[i], down[i]
+        values = bicubic(words, u, v, 0, a), bicubic(words, u, v, 1, a), bicubic(words, u, v, 2, a)
+        a[i], b[i], c[i] = to_code(values[0], peak), to_code(values[1], peak), to_code(values[2], peak)

@@ -7,12 +7,12 @@ import numpy as np
 
 from dibr_engine.arrays import Array, Depth, Planes, Real
 from dibr_engine.compiled import helper, kernel
-from dibr_engine.warp.geometry import EMPTY, HALF, ZERO
+from dibr_engine.warp.gaps import next_gap
+from dibr_engine.warp.geometry import HALF, ZERO
 
 # That pixel may differ from the next by TEXTURE times the following step, plus NOISE. Steps are sums over the channels,
 # as shares of the peak.
 TEXTURE, NOISE = np.float32(1.5), np.float32(0.03)
-BLOCK = 64  # Pixels that are tested for a hole at once.
 
 
 @helper
@@ -32,27 +32,11 @@ def _fade(color: Planes, depth: Array, y: int, x: int, dx: int, tear: Real, peak
 
 
 @helper
-def _next_hole(depth: Array, x: int) -> int:
-    while x + BLOCK <= len(depth):
-        block, found = depth[x : x + BLOCK], False
-        for i in range(BLOCK):
-            found |= block[i] <= EMPTY
-        if found:
-            break
-        x += BLOCK
-    while x < len(depth) and depth[x] > EMPTY:
-        x += 1
-    return x
-
-
-@helper
 def fade_row_ghosts(color: Planes, depth: Array, y: int, tear: Real, peak: Real) -> None:
     """`depth` is that of row `y`, and EMPTY in its holes."""
     end = 0
     while end < len(depth):
-        start = end = _next_hole(depth, end)
-        while end < len(depth) and depth[end] <= EMPTY:
-            end += 1
+        start, end = next_gap(depth, end)
         if start > 0 and end < len(depth) and abs(depth[end] - depth[start - 1]) > tear:
             x, dx = (end, 1) if depth[end] < depth[start - 1] else (start - 1, -1)
             _fade(color, depth, y, x, dx, tear, peak)

@@ -1,8 +1,7 @@
 """Cubic interpolation of colour.
 
-A pixel's three channels are packed into one word. A row is then sampled in two loops. The first only copies each
-pixel's four adjacent taps side by side, which compiles to one load and one store. The second reads memory in order, so
-it is vectorised.
+A pixel's three channels are packed into one word. A batch of pixels is then sampled in two loops. The first only copies
+their taps to a field each. The second reads memory in order, so it is vectorised.
 """
 
 import numpy as np
@@ -10,11 +9,13 @@ import numpy as np
 from dibr_engine.arrays import Array, Planes, Real
 from dibr_engine.compiled import helper
 from dibr_engine.warp.geometry import HALF, ONE, ZERO, clamp
+from dibr_engine.warp.lanes import BATCH, LANES, consecutive, copy_lanes
 
 TAPS = 4
 PAD = 2  # Pixels repeated around a picture, so that no tap needs a bounds check.
 # Keys' parameter. A little sharper than Catmull-Rom's -0.5.
 SHARPNESS = np.float32(-0.6)
+Four = tuple[Real, Real, Real, Real]
 
 
 @helper
@@ -26,7 +27,7 @@ def locate(position: Real, last: Real) -> tuple[Real, Real]:
 
 
 @helper
-def cubic_weights(t: Real) -> tuple[Real, Real, Real, Real]:
+def cubic_weights(t: Real) -> Four:
     """The weights of the pixels at -1, 0, 1 and 2 for a position t in 0..1."""
     u = ONE - t
     before, after = SHARPNESS * t * u * u, SHARPNESS * t * t * u
@@ -49,14 +50,14 @@ def pack_row(color: Planes, y: int, line: Array) -> None:
 
 
 @helper
-def weigh(taps: Array, x: int, weights: tuple[Real, Real, Real, Real], channel: int, like: Array) -> Real:
-    """One channel's interpolated value from the x-th group of four taps. `like` has the channel's type."""
+def weigh(words: Four, weights: Four, channel: int, like: Array) -> Real:
+    """One channel's interpolated value from four packed pixels. `like` has the channel's type."""
     code, shift = like.dtype.type, channel * np.iinfo(like.dtype).bits
     return (
-        weights[0] * np.float32(code(taps[TAPS * x] >> shift))
-        + weights[1] * np.float32(code(taps[TAPS * x + 1] >> shift))
-        + weights[2] * np.float32(code(taps[TAPS * x + 2] >> shift))
-        + weights[3] * np.float32(code(taps[TAPS * x + 3] >> shift))
+        weights[0] * np.float32(code(words[0] >> shift))
+        + weights[1] * np.float32(code(words[1] >> shift))
+        + weights[2] * np.float32(code(words[2] >> shift))
+        + weights[3] * np.float32(code(words[3] >> shift))
     )
 
 
@@ -66,9 +67,23 @@ def to_code(value: Real, peak: Real) -> Real:
 
 
 @helper
-def gather_taps(line: Array, starts: Array, taps: Array) -> None:
-    """Copy the four values at each of `starts`, which are unsigned, to `taps`."""
-    for x in range(starts.size):
-        at = np.int64(starts[x])
-        a, b, c, d = line[at], line[at + 1], line[at + 2], line[at + 3]
-        taps[TAPS * x], taps[TAPS * x + 1], taps[TAPS * x + 2], taps[TAPS * x + 3] = a, b, c, d
+def gather_taps(words: Array, starts: Array, rows: int, stride: int, taps: Array) -> None:
+    """Copy `rows` of TAPS `words` from each of a batch of `starts`, which are unsigned, to the fields of `taps`."""
+    for x in range(0, starts.size, LANES):
+        if consecutive(starts, x):
+            for row in range(rows):
+                for k in range(TAPS):
+                    copy_lanes(words, starts[np.uint64(x)] + row * stride + k, taps, (TAPS * row + k) * BATCH + x)
+            continue
+        for i in range(x, min(x + LANES, starts.size)):
+            for row in range(rows):
+                at = starts[np.uint64(i)] + row * stride
+                for k in range(TAPS):
+                    taps[np.uint64((TAPS * row + k) * BATCH + i)] = words[np.uint64(at + k)]
+
+
+@helper
+def gathered(taps: Array, row: int, i: int) -> Four:
+    """One row of the taps of a batch's i-th pixel."""
+    at = TAPS * BATCH * row + i
+    return taps[at], taps[at + BATCH], taps[at + 2 * BATCH], taps[at + 3 * BATCH]
