@@ -14,17 +14,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dibr_engine.arrays import Array
-from dibr_engine.errors import DibrError
+from dibr_engine.errors import DibrError, about
 from dibr_engine.lens import PINHOLE, Lens
 
 MAX_SIDE = 16384
+MAX_PIXELS = MAX_SIDE * MAX_SIDE // 2  # A 16K panorama, or four times 8K.
+SIZE_LIMIT = f"the limit of 1 to {MAX_SIDE} pixels a side and {MAX_PIXELS:,} in all"
+MAX_NUMBER = 1e12  # In its matrices. The Earth is 1e10 millimetres wide, and the kernels work in float32.
 # Calibration files print few digits, so their rotations are only nearly orthogonal.
 _ROTATION_TOLERANCE = 0.02
 
 
 def require_size(size: tuple[int, int]) -> None:
-    if not all(0 < side <= MAX_SIDE for side in size):
-        raise DibrError(f"a picture of {size[0]}x{size[1]} is outside the limit of 1 to {MAX_SIDE} pixels a side")
+    if not all(1 <= side <= MAX_SIDE for side in size) or size[0] * size[1] > MAX_PIXELS:
+        raise DibrError(f"a picture of {size[0]}x{size[1]} is outside {SIZE_LIMIT}")
 
 
 def intrinsics_of(fx: float, fy: float, cx: float, cy: float) -> Array:
@@ -49,20 +52,24 @@ class Camera:
     def __init__(
         self, intrinsics: ArrayLike, cam_from_world: ArrayLike, size: tuple[int, int], lens: Lens = PINHOLE
     ) -> None:
-        matrix, pose = np.array(intrinsics, float), np.array(cam_from_world, float)
+        with about("a camera takes two matrices and a size", ValueError, TypeError, OverflowError):
+            matrix, pose = np.array(intrinsics, float), np.array(cam_from_world, float)
+            width, height = map(int, size)
         if matrix.shape != (3, 3) or pose.shape != (3, 4):
             raise DibrError(f"intrinsics must be 3x3 and cam_from_world 3x4, not {matrix.shape} and {pose.shape}")
         if not (np.isfinite(matrix).all() and np.isfinite(pose).all()):
             raise DibrError("the camera has a number that is not finite")
+        if (largest := max(np.abs(matrix).max(), np.abs(pose).max())) > MAX_NUMBER:
+            raise DibrError(f"the camera has the number {largest:g}, which is beyond the limit of {MAX_NUMBER:g}")
         if np.linalg.matrix_rank(matrix) < 3:
             raise DibrError("the intrinsics are singular; check the focal lengths")
         if not np.allclose(matrix[2], (0, 0, 1)):
             raise DibrError("the last row of the intrinsics must be 0, 0, 1; is the matrix transposed?")
         if not np.allclose(pose[:, :3] @ pose[:, :3].T, np.eye(3), atol=_ROTATION_TOLERANCE):
             raise DibrError("the left 3x3 of cam_from_world is singular or not a rotation")
-        require_size(size)
+        require_size((width, height))
         matrix.flags.writeable = pose.flags.writeable = False
-        vars(self).update(intrinsics=matrix, cam_from_world=pose, size=(int(size[0]), int(size[1])), lens=lens)
+        vars(self).update(intrinsics=matrix, cam_from_world=pose, size=(width, height), lens=lens)
 
     @classmethod
     def frontal(cls, size: tuple[int, int], *, x: complex = 0, shift: complex = 0) -> "Camera":

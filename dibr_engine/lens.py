@@ -13,7 +13,7 @@ import numpy as np
 
 from dibr_engine.arrays import Array, Real
 from dibr_engine.compiled import helper, kernel
-from dibr_engine.errors import DibrError, require_choice
+from dibr_engine.errors import DibrError, about, require_choice
 
 Model = Literal["perspective", "fisheye", "equirectangular"]
 PERSPECTIVE, FISHEYE, EQUIRECTANGULAR = range(3)
@@ -32,6 +32,8 @@ _SERIES = (
 )
 ARCTANGENT = tuple(map(np.float32, _SERIES))
 NEWTON_STEPS, NUDGE, CONVERGED = 30, 1e-6, 1e-9
+HALVINGS = 200  # Of a step that leaves the lens's field. An infinite one would be halved for ever.
+_LARGEST_COEFFICIENT = 1e9  # Rational models reach thousands. The kernels' float32 must not overflow.
 _MOST_COEFFICIENTS = {"perspective": 12, "fisheye": 4, "equirectangular": 0}
 
 
@@ -55,9 +57,12 @@ class Lens:
 
     def __post_init__(self) -> None:
         require_choice("lens", self.model, get_args(Model))
-        terms = tuple(np.trim_zeros(np.array(self.distortion, float).ravel(), "b").tolist())
+        with about("the distortion", ValueError, TypeError, OverflowError):
+            terms = tuple(np.trim_zeros(np.array(self.distortion, float).ravel(), "b").tolist())
         if len(terms) > (most := _MOST_COEFFICIENTS[self.model]) or not np.isfinite(terms).all():
             raise DibrError(f"the distortion of the {self.model} model is up to {most} finite numbers, not {terms}")
+        if (largest := max(map(abs, terms), default=0)) > _LARGEST_COEFFICIENT:
+            raise DibrError(f"a distortion coefficient of {largest:g} is beyond the limit of {_LARGEST_COEFFICIENT:g}")
         object.__setattr__(self, "distortion", terms)
 
     @property
@@ -147,7 +152,9 @@ def _newton(optics: Optics, goal_u: float, goal_v: float) -> tuple[float, float,
         a, b, c, d = right[0] - here_u, down[0] - here_u, right[1] - here_v, down[1] - here_v
         scale = NUDGE / max(a * d - b * c, 1e-30)
         step_u, step_v = scale * (d * miss_u - b * miss_v), scale * (a * miss_v - c * miss_u)
-        while (u + step_u) ** 2 + (v + step_v) ** 2 > optics.limit:
+        for _ in range(HALVINGS):
+            if (u + step_u) ** 2 + (v + step_v) ** 2 <= optics.limit:
+                break
             step_u, step_v = step_u / 2, step_v / 2
         u, v = u + step_u, v + step_v
     return u, v, False

@@ -96,12 +96,16 @@ class Measurement:
         depth = view.inverse_depth.clip(measured.min(), measured.max())
         if self.rules.edges == "sharp":
             snap_to_surfaces(depth, invented, self.inverse_depth, self.unknown, *cells)
+            depth = depth.clip(measured.min(), measured.max())  # A move across many magnitudes may round to 0.
         view = replace(view, inverse_depth=depth, depth_holes=holes & ~invented)
         encoded, values = self.rules.coding(self.stored).encode(view), self.stored.values[np.ix_(*cells)]
-        values[invented] = (encoded.values if values.dtype.kind == "f" else np.rint(encoded.values))[invented]
+        # float32 may round the largest value of a wider type to one that the type cannot hold.
+        known = self.stored.values[~self.unknown]
+        estimates = encoded.values[invented].astype(np.float64).clip(known.min(), known.max())
+        values[invented] = estimates if values.dtype.kind == "f" else np.rint(estimates)
         if values.dtype.kind != "f":  # No estimate may be rounded onto the value for unknown.
             clash = invented & (values == (self.rules.invalid or 0))
-            values[clash] = np.where(values[clash] < self.stored.values[~self.unknown].max(), 1, -1) + values[clash]
+            values[clash] = np.where(values[clash] < known.max(), 1, -1) + values[clash]
         return view, replace(encoded, values=values), invented
 
     def in_stored_units(self, spread: Depth, view: View) -> Array:

@@ -1,6 +1,7 @@
 """Depth in the files that hold floats: PFM, Sintel's DPT and OpenEXR."""
 
 import io
+import math
 import re
 import struct
 from pathlib import Path
@@ -11,6 +12,7 @@ from dibr_engine.arrays import Array
 from dibr_engine.camera import require_size
 from dibr_engine.errors import DibrError
 
+_HEAD_BYTES = 1024  # More than a header takes.
 _DPT_HEADER = struct.Struct("<4xii")
 _PFM_HEADER = re.compile(rb"P([Ff])\s+(\d{1,9})\s+(\d{1,9})\s+(-?)[\d.eE+-]+ *\r?\n")
 
@@ -22,26 +24,31 @@ def read_floats(path: Path) -> Array:
 
 def _read_pfm(path: Path) -> Array:
     """Only the sign of the header's scale counts. OpenCV divides by it, which spoils Middlebury's disparities."""
-    data = path.read_bytes()
-    if (header := _PFM_HEADER.match(data)) is None:
+    if (header := _PFM_HEADER.match(_head(path))) is None:
         raise DibrError("truncated, damaged or not a PFM file")
-    width, height, channels = int(header[2]), int(header[3]), 3 if header[1] == b"F" else 1
-    require_size((width, height))
-    if len(data) - header.end() < 4 * width * height * channels:
-        raise DibrError("truncated")
-    values = np.frombuffer(data, "<f4" if header[4] else ">f4", width * height * channels, header.end())
-    return values.reshape((height, width, 3) if channels == 3 else (height, width))[::-1].astype(np.float32, order="C")
+    width, height = int(header[2]), int(header[3])
+    shape = (height, width, 3) if header[1] == b"F" else (height, width)
+    return _values(path, header.end(), shape, "<f4" if header[4] else ">f4")[::-1].astype(np.float32, order="C")
 
 
 def _read_dpt(path: Path) -> Array:
-    data = path.read_bytes()
+    data = _head(path)
     if len(data) < _DPT_HEADER.size or not data.startswith(b"PIEH"):
         raise DibrError("truncated, damaged or not a DPT file")
     width, height = _DPT_HEADER.unpack_from(data)
-    require_size((width, height))
-    if len(data) < _DPT_HEADER.size + 4 * width * height:
+    return _values(path, _DPT_HEADER.size, (height, width), "<f4").astype(np.float32, copy=False)
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_HEAD_BYTES)
+
+
+def _values(path: Path, start: int, shape: tuple[int, ...], dtype: str) -> Array:
+    require_size((shape[1], shape[0]))
+    if path.stat().st_size < start + 4 * math.prod(shape):
         raise DibrError("truncated")
-    return np.frombuffer(data, "<f4", width * height, _DPT_HEADER.size).reshape(height, width).astype(np.float32)
+    return np.fromfile(path, dtype, math.prod(shape), offset=start).reshape(shape)
 
 
 def _read_exr(path: Path) -> Array:
@@ -49,8 +56,9 @@ def _read_exr(path: Path) -> Array:
 
     data = path.read_bytes()
     try:
-        low, high = OpenEXR.File(io.BytesIO(data), header_only=True).header()["dataWindow"]
-        require_size((int(high[0]) - int(low[0]) + 1, int(high[1]) - int(low[1]) + 1))
+        for part in OpenEXR.File(io.BytesIO(data), header_only=True).parts:  # The library unpacks them all.
+            low, high = part.header["dataWindow"]
+            require_size((int(high[0]) - int(low[0]) + 1, int(high[1]) - int(low[1]) + 1))
         channels = {name: each.pixels for name, each in OpenEXR.File(io.BytesIO(data), True).channels().items()}
     except (RuntimeError, ValueError, IndexError) as error:
         raise DibrError("truncated, damaged or not an EXR file") from error

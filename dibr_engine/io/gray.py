@@ -18,7 +18,7 @@ NOT_GRAY = "depth must be grey, and this is in colour; is it colour-mapped, or a
 def as_gray(image: Array) -> Gray:
     """The values of an (H, W) picture, or of an (H, W, 3) one whose channels are the same."""
     if image.ndim == 3:
-        sample = np.nan_to_num(image[::8, ::8].astype(np.float64), posinf=0, neginf=0)
+        sample = np.nan_to_num(image[::8, ::8], posinf=0, neginf=0).astype(np.float64)
         peak = np.iinfo(image.dtype).max if image.dtype.kind == "u" else np.abs(sample).max()
         if np.abs(np.diff(sample, axis=2)).mean() > GRAY_TOLERANCE * peak:
             raise DibrError(NOT_GRAY)

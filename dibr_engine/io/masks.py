@@ -60,11 +60,15 @@ class _MaskPictures(PictureClip):
 
 def _file_levels(path: Path) -> Gray:
     with about(path, cv2.error):
-        image = decode_picture(path, cv2.IMREAD_UNCHANGED)
+        image = _finite(decode_picture(path, cv2.IMREAD_UNCHANGED))
         if image.ndim == 3 and image.shape[2] == 4:
             return Gray.of(_levels_with_alpha(image[..., :3], image[..., 3]))
-        image = decode_picture(path, cv2.IMREAD_ANYCOLOR)  # This way it is turned upright, as the colour is.
+        image = _finite(decode_picture(path, cv2.IMREAD_ANYCOLOR))  # This way it is turned upright, as the colour is.
         return Gray.of(image if image.ndim == 2 else _levels(image))
+
+
+def _finite(image: Array) -> Array:
+    return np.nan_to_num(image, neginf=0).clip(0) if image.dtype.kind == "f" else image
 
 
 def _video_levels(path: Path, stored: Stored) -> Gray:

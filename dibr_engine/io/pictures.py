@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import cv2
+import imagesize
 import numpy as np
 
 from dibr_engine.arrays import Array
@@ -22,15 +23,21 @@ from dibr_engine.io.stacks import StackClip
 from dibr_engine.view import Gray, Picture
 
 _PNG_START, _PNG_END = b"\x89PNG", b"IEND"
+_DAMAGED = "truncated, damaged or not a picture"
 
 
 def decode_picture(path: Path, flags: int) -> Array:
+    with path.open("rb") as file:
+        # OpenCV tells a size only once it has decoded the picture, and a small file may unpack to gigabytes.
+        if min(size := imagesize.get(file, exif_rotation=False)) < 0:
+            raise DibrError(_DAMAGED)
+    require_size(size)
     data = path.read_bytes()
     # libpng prints its own complaint about a file that stops short, so that case does not get to it.
-    cut_short = not data or (data.startswith(_PNG_START) and data.rfind(_PNG_END) < 0)
+    cut_short = data.startswith(_PNG_START) and data.rfind(_PNG_END) < 0
     image = None if cut_short else cv2.imdecode(np.frombuffer(data, np.uint8), flags | cv2.IMREAD_ANYDEPTH)
     if image is None:
-        raise DibrError("truncated, damaged or not a picture")
+        raise DibrError(_DAMAGED)
     require_size((image.shape[1], image.shape[0]))
     return image
 

@@ -14,7 +14,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from dibr_engine.camera import require_size
+from dibr_engine.camera import MAX_PIXELS, SIZE_LIMIT, require_size
 from dibr_engine.defaults import PICTURE_RATE
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io.broadcast import is_broadcast, packets_of
@@ -25,6 +25,8 @@ from dibr_engine.io.video_seeking import Numbered, by_stamp, decoded, entered, e
 
 _log = logging.getLogger(__name__)
 Converted = TypeVar("Converted")
+_LOCAL_ONLY = {"protocol_whitelist": "file"}  # A playlist cannot name a network address.
+_BOUNDED = {"max_pixels": str(MAX_PIXELS)}  # The probe and the decoder each need it, and then allocate no larger frame.
 
 
 @contextmanager
@@ -34,9 +36,9 @@ def open_video(path: Path) -> Iterator[InputContainer]:
 
 
 def _container(path: Path) -> InputContainer:
-    # An absolute path is never taken for a URL, and the list keeps a playlist from naming one.
+    # An absolute path is never taken for a URL.
     try:
-        return av.open(str(path.absolute()), options={"protocol_whitelist": "file"})
+        return av.open(str(path.absolute()), options=_LOCAL_ONLY | _BOUNDED)
     except (av.InvalidDataError, av.EOFError) as error:
         raise DibrError("truncated, damaged or not a video") from error
 
@@ -45,6 +47,9 @@ def picture_stream(file: InputContainer) -> VideoStream:
     """The first video stream that is no cover."""
     for stream in file.streams.video:
         if Disposition.attached_pic not in stream.disposition:
+            if stream.cctx is None:
+                raise DibrError("its video is in a codec that FFmpeg cannot decode")
+            stream.cctx.options = dict(_BOUNDED)
             return stream
     raise DibrError("has no video stream")
 
@@ -58,6 +63,8 @@ class VideoClip:
         self._glitched = False
         with open_video(path) as file:
             stream = picture_stream(file)
+            if not stream.cctx.width:  # FFmpeg forgets a size that it refuses.
+                raise DibrError(f"is damaged, or its pictures are outside {SIZE_LIMIT}")
             require_size((stream.cctx.width, stream.cctx.height))
             self._rate = fraction(stream.guessed_rate or stream.average_rate or PICTURE_RATE)
             self._tick, aspect = fraction(stream.time_base or 1 / self._rate), fraction(stream.sample_aspect_ratio or 1)
@@ -139,6 +146,7 @@ class VideoClip:
 
     def _convert(self, convert: Callable[[av.VideoFrame], Converted], frame: av.VideoFrame) -> Converted:
         with about(self.path, av.FFmpegError):
+            require_size((frame.width, frame.height))  # A stream may change its size.
             return convert(frame)
 
 

@@ -6,12 +6,19 @@ import numpy as np
 
 from dibr_engine.arrays import Array
 from dibr_engine.camera import Camera
+from dibr_engine.errors import DibrError
 
+MAX_SOURCES = 1000  # Of one view. Each is decoded and warped in every frame.
 _MOST_IN_A_ROW = 8  # A rig with more cameras is seldom one row.
 _PARALLEL = np.cos(np.radians(45))
 _GRID = 4  # Directions are sampled on so many rows and columns of the target.
 _OUT_OF_SIGHT = np.radians(15)  # A direction this far outside a source's field doubles its distance.
 _FADED = 1.3  # A source has no say at so many times the distance of the last of the nearest.
+
+
+def require_sources(count: int) -> None:
+    if count > MAX_SOURCES:
+        raise DibrError(f"{count} sources for one view are over the limit of {MAX_SOURCES}; name fewer with --from")
 
 
 def is_a_row(sources: Mapping[str, Camera], camera: Camera) -> bool:
@@ -51,6 +58,7 @@ class Chooser:
         distances = (np.linalg.norm(self._centers - camera.center, axis=1) + self._least) * (1 + outside**2)
         ratios = distances / np.sort(distances, axis=1)[:, self._count - 1, None]
         fades = ((_FADED - ratios.min(axis=0)) / (_FADED - 1)).clip(0, 1).round(6)
+        require_sources(int(np.count_nonzero(fades)))
         return {name: float(fade) for name, fade in zip(self._names, fades, strict=True) if fade}
 
 

@@ -44,7 +44,9 @@ def along(stops: Sequence[Camera], share: float) -> Camera:
 
 def across(cameras: Sequence[Camera]) -> Sequence[Camera]:
     """A row of cameras as it is, and of any other rig the two that are furthest apart."""
-    ends = max(itertools.combinations(cameras, 2), key=lambda pair: _distances(pair)[-1])
+    centers = np.array([each.center for each in cameras])
+    partners = (np.linalg.norm(centers - center, axis=1).argmax() for center in centers)
+    ends = max(zip(cameras, (cameras[i] for i in partners), strict=True), key=lambda pair: _distances(pair)[-1])
     return cameras if _distances(cameras)[-1] <= _WINDING * _distances(ends)[-1] else ends
 
 

@@ -6,8 +6,8 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dibr_engine.arrays import Array
-from dibr_engine.camera import Camera
+from dibr_engine.arrays import Array, Mask
+from dibr_engine.camera import Camera, require_size
 from dibr_engine.defaults import (
     COMFORT,
     CONVERGENCE,
@@ -67,7 +67,7 @@ def stereo_pair(
     """
     require_choice("warp", warp, get_args(Warp))
     rig, chain = StereoRig(strength, convergence, keep, disparity_scale, depth_kind, invalid), Chain(filler)
-    picture, depth = Picture.from_rgb(np.asarray(rgb)), Gray.of(_depth_array(inverse_depth))
+    picture, depth = _picture(rgb), Gray.of(_depth_array(inverse_depth))
     with Workers(workers) as pool:
         _, eyes = eyes_of_picture(picture, depth, Traits(edge_width([depth])), rig, chain, pool, plain=warp == "plain")
         left, right = pool.map(lambda eye: eye.rgb, eyes)
@@ -96,12 +96,11 @@ def fill(
     `inverse_depth` is (H, W), larger for nearer, at any scale. It is not read inside the holes, and NaN is unknown.
     Without it, fillers cannot tell foreground from background.
     """
-    picture, mask = Picture.from_rgb(np.asarray(rgb)), np.ascontiguousarray(np.asarray(holes) != 0)
-    shape = picture.color.shape[1:]
+    picture = _picture(rgb)
+    mask, shape = _mask(holes, picture), picture.color.shape[1:]
     values = np.zeros(shape, np.uint8) if inverse_depth is None else _depth_array(inverse_depth)
-    if mask.shape != shape or values.shape != shape:
-        wrong = f"holes are {mask.shape}" if mask.shape != shape else f"depth is {values.shape}"
-        raise DibrError(f"the picture is {shape}, but the {wrong}")
+    if values.shape != shape:
+        raise DibrError(f"the picture is {shape}, but the depth is {values.shape}")
     view = DepthCoding().view(picture, values, Camera.frontal(picture.size))
     with Workers(workers) as pool:
         return next(synthesize([fill_request(0, Fraction(0), view, mask)], Chain(filler), pool, plain=True)).view.rgb
@@ -109,13 +108,9 @@ def fill(
 
 def score_picture(rgb: ArrayLike, truth: ArrayLike, *, holes: ArrayLike | None = None) -> Metrics:
     """A report's figures for (H, W, 3) RGB, uint8 or uint16. The (H, W) mask `holes` adds those inside it."""
-    picture, mask = (
-        Picture.from_rgb(np.asarray(rgb)),
-        None if holes is None else np.ascontiguousarray(np.asarray(holes) != 0),
-    )
-    if mask is not None and mask.shape != picture.color.shape[1:]:
-        raise DibrError(f"the picture is {picture.color.shape[1:]}, but the holes are {mask.shape}")
-    return every_figure(assess(picture, mask, Picture.from_rgb(np.asarray(truth)))[0])
+    picture = _picture(rgb)
+    mask = None if holes is None else _mask(holes, picture)
+    return every_figure(assess(picture, mask, _picture(truth, "the truth"))[0])
 
 
 def repair_depth(
@@ -141,15 +136,37 @@ def repair_depth(
     """
     rules, chain = SensorRules(depth_kind, invalid, edges, dilate, max_hole), Chain(filler, "depth")
     require_depth_filler(chain)
-    picture, stored = Picture.from_rgb(np.asarray(rgb)), Gray.of(_depth_array(depth))
+    picture, stored = _picture(rgb), Gray.of(_depth_array(depth))
     with about("the depth"):
         request = repair_request(0, Fraction(0), picture, stored, rules, None)
     with Workers(workers) as pool:
         return repair_result(next(synthesize([request], chain, pool, plain=True))).depth
 
 
+def _array(what: str, given: ArrayLike) -> Array:
+    """Nothing is copied before the size is checked, since a mapped or broadcast array may be larger than memory."""
+    with about(what, ValueError, TypeError):
+        values = np.asarray(given)
+        if values.ndim > 1 and values.size:
+            require_size((values.shape[1], values.shape[0]))
+    return values
+
+
+def _picture(rgb: ArrayLike, what: str = "the colour") -> Picture:
+    return Picture.from_rgb(_array(what, rgb))
+
+
+def _mask(holes: ArrayLike, picture: Picture) -> Mask:
+    values, shape = _array("the holes", holes), picture.color.shape[1:]
+    if values.shape != shape:
+        raise DibrError(f"the picture is {shape}, but the holes are {values.shape}")
+    if values.dtype.kind not in "buif":
+        raise DibrError(f"the holes must be truth values or numbers, not {values.dtype}")
+    return np.ascontiguousarray(values != 0)
+
+
 def _depth_array(depth: ArrayLike) -> Array:
-    values = np.asarray(depth)
+    values = _array("the depth", depth)
     if values.ndim != 2 or not values.size or values.dtype.kind not in "buif":
         raise DibrError(f"depth must be an (H, W) array of numbers, not {values.shape} {values.dtype}")
     return values

@@ -4,12 +4,14 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 
 from dibr_engine.camera import Camera
 from dibr_engine.errors import DibrError
 from dibr_engine.io.scenes.scene import Scene
+from dibr_engine.jobs.choice import require_sources
 from dibr_engine.jobs.paths import along, between
 
 MAX_VIEWS = 1000
@@ -47,8 +49,9 @@ def known(scene: Scene, name: object) -> str:
 
 
 def named_sources(scene: Scene, names: Names) -> list[str]:
-    sources = list(dict.fromkeys(known(scene, name) for name in _split(names)))
-    lacking = [name for name in sources if name not in scene.sources]
+    require_sources(len(items := _split(names)))
+    sources, usable = list(dict.fromkeys(known(scene, name) for name in items)), set(scene.sources)
+    lacking = [name for name in sources if name not in usable]
     if lacking or not sources:
         cause = f"{lacking[0]} lacks colour or depth, so it cannot be a source" if lacking else "no source is named"
         raise DibrError(f"{cause}; cameras with both: {_listed(scene.sources)}")
@@ -60,6 +63,8 @@ def named_places(scene: Scene, target: Targets | None) -> dict[str, Place]:
         return {"virtual": Place(target)}
     if target is None or not (items := _split(target)):
         raise DibrError("name a target with --to, or ask for --views N or a --path")
+    if len(items) > MAX_VIEWS:
+        raise DibrError(f"{len(items)} targets are over the limit of {MAX_VIEWS} views")
     return dict(
         (f"virtual{i}", Place(item)) if isinstance(item, Camera) else _place(scene, item)
         for i, item in enumerate(items)
@@ -95,7 +100,7 @@ def named_line(scene: Scene, target: Targets | None) -> list[Camera] | None:
 
 def evenly_spaced(scene: Scene, target: Targets | None, sources: Sequence[str], count: int) -> dict[str, Place]:
     """Along the line through the cameras that `target` names, or else through the sources, both ends included."""
-    if not 2 <= count <= MAX_VIEWS:
+    if not (isinstance(count, Integral) and 2 <= count <= MAX_VIEWS):
         raise DibrError(f"the number of views must be from 2 to {MAX_VIEWS}, not {count}")
     if target is not None and not named_line(scene, target):
         raise DibrError("with --views, --to names the ends of the path, as in cam3:cam5")

@@ -10,7 +10,7 @@ import numpy as np
 
 from dibr_engine.camera import Camera, intrinsics_of
 from dibr_engine.errors import DibrError, about
-from dibr_engine.io.scenes.documents import camera_name, children, is_number, numbers, rows, text_of
+from dibr_engine.io.scenes.documents import camera_name, children, counted, is_number, lines_of, numbers, rows
 from dibr_engine.io.scenes.scene import Scene
 from dibr_engine.io.scenes.trajectory import rotations_of
 from dibr_engine.lens import Lens
@@ -52,7 +52,7 @@ def read(path: Path) -> Scene:
         return Scene(first, "COLMAP", {str(key): each for key, each in lenses.items()}, lacks={"cam_from_world"})
     cameras = {}
     with about(second):
-        for name, pose, key in _binary_images(second) if ending == ".bin" else _text_images(second):
+        for name, pose, key in counted(_binary_images(second) if ending == ".bin" else _text_images(second)):
             with about(name):
                 if key not in lenses or camera_name(name) in cameras:
                     raise DibrError(f"is there twice, or its camera {key} is not in {first.name}")
@@ -80,15 +80,15 @@ def _camera(model: str, width: float, height: float, values: Sequence[float]) ->
 
 
 def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Without a title."""
+    """Without a title. The points of a large model take gigabytes."""
     started = False
-    for line, words in rows(text_of(path)):
+    for line, words in rows(lines_of(path)):
         if started := started or is_number(words[0]):
             yield line, words
 
 
 def _text_cameras(path: Path) -> Iterator[tuple[int, Camera]]:
-    for line, words in _rows(path):
+    for line, words in counted(_rows(path)):
         if len(words) < 4:
             raise DibrError(f"line {line} is too short for a camera")
         key, width, height, *values = numbers(line, [words[0], *words[2:]])
@@ -116,7 +116,7 @@ def _unpack(file: BinaryIO, layout: str) -> tuple[Any, ...]:
 
 def _binary_cameras(path: Path) -> Iterator[tuple[int, Camera]]:
     with path.open("rb") as file:
-        for _ in range(*_unpack(file, "Q")):
+        for _ in counted(range(*_unpack(file, "Q"))):
             key, number, width, height = _unpack(file, "IIQQ")
             model = dict(enumerate(_MODELS)).get(number, str(number))
             yield key, _camera(model, width, height, _unpack(file, f"{sum(_counts(model)) + 2}d"))

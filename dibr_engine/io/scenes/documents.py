@@ -1,10 +1,11 @@
 """What the readers of camera files share: rows of text, checked tables, and the names of other files."""
 
+import itertools
 import json
-import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
 
@@ -15,7 +16,12 @@ from dibr_engine.arrays import Array
 from dibr_engine.errors import DibrError
 
 Checked = TypeVar("Checked", bound=BaseModel)
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+Item = TypeVar("Item")
+MAX_CAMERAS = 100_000  # A reconstruction has one for each photograph.
+MAX_TEXT_BYTES = 128 << 20  # As transforms.json, that many cameras take about 100 MB.
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
+_LARGEST = 1e100  # Products of such numbers are still finite.
+_NAME = re.compile(r"([^\0\ud800-\udfff/\\]{0,255}+([/\\]|$)){1,100}+")  # What a file system can look up.
 _PARENTS = 2  # A configuration's names may start so many folders above it.
 
 
@@ -33,8 +39,26 @@ def validated(model: type[Checked], document: object) -> Checked:
         raise DibrError(": ".join(filter(None, [".".join(map(str, problem["loc"])), cause]))) from None
 
 
-def text_of(path: Path) -> str:
-    text = path.read_text("utf-8-sig", "replace")
+def counted(cameras: Iterable[Item]) -> list[Item]:
+    """The records of a file's cameras. Too many are refused before the slow work of making them."""
+    if len(found := list(itertools.islice(cameras, MAX_CAMERAS + 1))) > MAX_CAMERAS:
+        raise DibrError(f"has more cameras than the limit of {MAX_CAMERAS:,}")
+    return found
+
+
+def text_of(path: Path, errors: str = "replace") -> str:
+    if (size := path.stat().st_size) > MAX_TEXT_BYTES:
+        raise DibrError(f"has {size:,} bytes, over the limit of {MAX_TEXT_BYTES >> 20} MiB for a file of text")
+    return _as_text(path.read_text("utf-8-sig", errors))
+
+
+def lines_of(path: Path) -> Iterator[str]:
+    """For a file of any length."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        yield from map(_as_text, iter(partial(file.readline, MAX_TEXT_BYTES), ""))
+
+
+def _as_text(text: str) -> str:
     if "\0" in text:
         raise DibrError("is not UTF-8 text")
     return text
@@ -52,9 +76,9 @@ def read_json(path: Path) -> dict[str, Any]:
     return document
 
 
-def rows(text: str) -> Iterator[tuple[int, list[str]]]:
+def rows(text: str | Iterable[str]) -> Iterator[tuple[int, list[str]]]:
     """The number and the words of each line that is neither blank nor a comment."""
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(text.splitlines() if isinstance(text, str) else text, 1):
         if words := line.partition("#")[0].translate(str.maketrans(',;"', "   ")).split():
             yield number, words
 
@@ -64,7 +88,7 @@ def is_number(word: str) -> bool:
 
 
 def numbers(line: int, words: list[str]) -> Array:
-    if wrong := [word for word in words if not (is_number(word) and math.isfinite(float(word)))]:
+    if wrong := [word for word in words if not (is_number(word) and abs(float(word)) < _LARGEST)]:
         raise DibrError(f"line {line}: {wrong[0][:40]!r} is not a number")
     return np.array(words, float)
 
@@ -72,6 +96,13 @@ def numbers(line: int, words: list[str]) -> Array:
 def camera_name(text: str) -> str:
     """Without the marks that name several cameras, or a place between two."""
     return re.sub(r"[,:@]", "_", text)
+
+
+def file_name(text: str) -> str:
+    """With forward slashes."""
+    if not _NAME.fullmatch(text):
+        raise DibrError(f"{text[:40]!r} is too long for a file's name, or has a character that none can")
+    return text.replace("\\", "/")
 
 
 def children(folder: Path) -> dict[str, Path]:
@@ -93,7 +124,7 @@ def locate(name: str, configuration: Path) -> Path:
     folder, foreign = configuration.parent, PureWindowsPath(name)
     parts = foreign.parts[bool(foreign.anchor) :]
     above = [] if foreign.anchor else [*folder.absolute().parents[:_PARENTS], Path()]
-    own = Path(name.replace("\\", "/"))
+    own = Path(file_name(name))
     places = [own] * own.is_absolute() + [_below(each, parts) for each in (folder, *above)]
     places += [_below(folder, parts[start:]) for start in range(1, len(parts))]
     return next((place for place in places if place.is_file()), folder / foreign.name)
@@ -109,7 +140,7 @@ def locate_apart(names: list[str], configuration: Path) -> dict[str, Path]:
 
 def destination(name: str, configuration: Path) -> Path:
     """Where a file that a configuration names is written: beside it, unless it names a folder of this machine."""
-    own = Path(name.replace("\\", "/"))
+    own = Path(file_name(name))
     if PureWindowsPath(name).anchor and not (own.is_absolute() and own.parent.is_dir()):
         return configuration.parent / own.name
     return configuration.parent / own

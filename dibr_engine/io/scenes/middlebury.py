@@ -72,14 +72,15 @@ class _Calibration(Table):
 
 
 def is_calibration(text: str) -> bool:
-    return bool(re.search(r"^\W*cam0\s*=", text, re.IGNORECASE | re.MULTILINE))
+    return bool(re.search(r"^[^\w\n]*cam0\s*=", text, re.IGNORECASE | re.MULTILINE))
 
 
 def read_pair(path: Path) -> Scene:
     """From calib.txt. Distances are in millimetres."""
     with about(path):
-        lines = re.findall(r"^\W*(\w+)[ \t]*=[ \t]*(.*?)[ \t;]*$", text_of(path), re.MULTILINE)
-        file, cameras, footage = validated(_Calibration, {key.lower(): value for key, value in lines}), {}, {}
+        lines = re.findall(r"^[^\w\n]*(\w+)[ \t]*=(.*)", text_of(path), re.MULTILINE)
+        table = {key.lower(): value.strip(" \t;") for key, value in lines}
+        file, cameras, footage = validated(_Calibration, table), {}, {}
         for n, text in enumerate((file.cam0, file.cam1)):
             with about(f"cam{n}"):
                 if len(words := re.findall(r"[^\s\[\],;]+", text)) != 9:

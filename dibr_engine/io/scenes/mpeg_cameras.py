@@ -17,7 +17,7 @@ from dibr_engine.errors import DibrError, about
 from dibr_engine.io.raw_format import RawFormat
 from dibr_engine.io.reading import frame_rate
 from dibr_engine.io.scenes.depth_values import DepthValues
-from dibr_engine.io.scenes.documents import Table, camera_name, children, validated
+from dibr_engine.io.scenes.documents import Table, camera_name, children, counted, validated
 from dibr_engine.io.scenes.scene import Footage, Recording, Scene
 
 OURS_FROM_MPEG = np.array([[0, -1, 0], [0, 0, -1], [1, 0, 0]], float)
@@ -96,7 +96,7 @@ class _File(Table):
 def entries(document: object, overrides: Mapping[str, Any]) -> tuple[dict[str, Entry], Fraction | None]:
     """The cameras by name, and the frame rate."""
     file, found = validated(_File, document), {}
-    for number, fields in enumerate(file.cameras):
+    for number, fields in enumerate(counted(file.cameras)):
         with about(f"camera {fields.get('name', number)}"):
             entry = validated(Entry, {**fields, **overrides})
             if camera_name(entry.name) in found:

@@ -14,7 +14,7 @@ from dibr_engine.errors import DibrError, about
 from dibr_engine.io.names import PICTURE_ENDINGS
 from dibr_engine.io.reading import first_frame
 from dibr_engine.io.scenes.depth_values import DepthValues
-from dibr_engine.io.scenes.documents import children, is_number, numbers, rows, text_of, validated
+from dibr_engine.io.scenes.documents import children, counted, is_number, numbers, rows, text_of, validated
 from dibr_engine.io.scenes.scene import Footage, Recording, Scene, Size
 from dibr_engine.lens import Lens
 
@@ -65,7 +65,7 @@ def _parse(text: str) -> dict[str, list[float]]:
     if not values or len(values) % _NUMBERS:
         cause = "is it truncated, or are there decimal commas?"
         raise DibrError(f"has {len(values)} numbers, but each camera takes {_NUMBERS}; {cause}")
-    records = {f"cam{values[i]:g}": values[i + 1 : i + _NUMBERS] for i in range(0, len(values), _NUMBERS)}
+    records = {f"cam{values[i]:g}": values[i + 1 : i + _NUMBERS] for i in counted(range(0, len(values), _NUMBERS))}
     if len(records) * _NUMBERS != len(values):
         raise DibrError("two cameras have the same index")
     return records

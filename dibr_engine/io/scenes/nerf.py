@@ -13,7 +13,7 @@ from dibr_engine.camera import Camera, intrinsics_of, pose_of
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io.pictures import read_color
 from dibr_engine.io.scenes.depth_values import DepthValues
-from dibr_engine.io.scenes.documents import Table, camera_name, locate, validated
+from dibr_engine.io.scenes.documents import Table, camera_name, counted, locate, validated
 from dibr_engine.io.scenes.scene import Footage, Recording, Scene, Size
 from dibr_engine.lens import Lens
 
@@ -81,7 +81,7 @@ class _File(Table):
 def read(path: Path, document: dict[str, Any], size: Size | None) -> Scene:
     cameras, footage, notes = {}, {}, []
     with about(path):
-        frames = [validated(_Frame, document | each) for each in validated(_File, document).frames]
+        frames = [validated(_Frame, document | each) for each in counted(validated(_File, document).frames)]
         paths = [PureWindowsPath(frame.file_path) for frame in frames]
         short = len({each.name for each in paths}) == len(paths)
         for frame, each in zip(frames, paths, strict=True):

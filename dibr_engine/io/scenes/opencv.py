@@ -21,6 +21,7 @@ _INTRINSICS = r"m|k|(camera)?matrix|intrinsics?(matrix)?|mtx"
 _DISTORTION = r"d|kc|dist(ortion)?(coeffs?|coefficients)?"
 _OTHER_LENS = r"(?!fix|zero|assume|show).*dist(?!ance).*|(xi|kc|[dkp])\d?"
 _ROS_MODELS = {"": False, "plumb_bob": False, "rational_polynomial": False, "equidistant": True}  # Whether a fisheye.
+_MOST_NUMBERS = 100  # A longer list, such as the corners found, is of no use here, and slow to fetch.
 _SIDES = {"left": "1|l|left", "right": "2|r|right", "camera": ""}
 
 
@@ -87,5 +88,7 @@ def _entries(path: Path) -> dict[str, Array]:
 def _value(node: cv2.FileNode) -> Array | None:
     if node.isMap():
         return None if node.getNode("data").empty() else _value(node.getNode("data"))
+    if node.size() > _MOST_NUMBERS:
+        return None
     items = [node.at(i) for i in range(node.size())] if node.isSeq() else [node]
     return np.array([each.real() for each in items]) if all(each.isReal() or each.isInt() for each in items) else None

@@ -9,12 +9,12 @@ import numpy as np
 from dibr_engine.arrays import Array
 from dibr_engine.camera import Camera, pose_of
 from dibr_engine.errors import DibrError, about
-from dibr_engine.io.scenes.documents import is_number, numbers, text_of
+from dibr_engine.io.scenes.documents import counted, is_number, numbers, text_of
 from dibr_engine.io.scenes.mpeg_cameras import OURS_FROM_MPEG, rotation_of
 from dibr_engine.io.scenes.scene import NO_SIZE, Scene
 
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # Not the errors of a spreadsheet.
-_UNIT = re.compile(r"^pos(ition)?_?|\s*[(\[].*|[_ ]?(deg(rees)?|rad(ians)?)$|[_ ]m$")
+_UNIT = re.compile(r"^pos(ition)?_?|(?<!\s)\s*[(\[].*|[_ ]?(deg(rees)?|rad(ians)?)$|[_ ]m$")
 _COLUMNS = ["x", "y", "z", "yaw", "pitch", "roll"]
 
 
@@ -39,8 +39,9 @@ class PoseTrace:
         return base.posed(self.rotations[frame] @ trace_from_world, center)
 
     def scene(self) -> Scene:
-        poses = map(pose_of, self.rotations, self.offsets)
-        cameras = {str(frame): Camera(np.eye(3), pose, NO_SIZE) for frame, pose in enumerate(poses)}
+        with about(self.path):
+            poses = map(pose_of, self.rotations, counted(self.offsets))
+            cameras = {str(frame): Camera(np.eye(3), pose, NO_SIZE) for frame, pose in enumerate(poses)}
         return Scene(self.path, "pose trace", cameras, mpeg_axes=True, lacks={"size", "intrinsics"})
 
 

@@ -131,9 +131,11 @@ class Scene:
 
     def find(self, name: str) -> str | None:
         """A camera's name, from one that may be in other letters' case or lack a picture's ending."""
+        if name in self.cameras:
+            return name
         wanted = name.strip().lower()
         found = [each for each in self.cameras if wanted in (each.lower(), re.sub(r"\.[a-z]+$", "", each.lower()))]
-        return name if name in self.cameras else found[0] if len(found) == 1 else None
+        return found[0] if len(found) == 1 else None
 
     def at(self, frame: int, camera: Camera) -> Camera:
         """A camera that is fixed to the rig, where it is in that frame."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dibr_engine.camera import Camera, intrinsics_of
 from dibr_engine.errors import DibrError, about
-from dibr_engine.io.scenes.documents import numbers, rows, text_of
+from dibr_engine.io.scenes.documents import counted, numbers, rows, text_of
 from dibr_engine.io.scenes.nerf import pose_from_opengl
 from dibr_engine.io.scenes.scene import Scene
 
@@ -16,15 +16,16 @@ def recognizes(text: str) -> bool:
 
 def read(path: Path) -> Scene:
     """The intrinsics are those that the data sets publish. Only a folder's name tells the wide lens."""
-    cameras, frame, focal = {}, None, 450 if "15mm_focallength" in path.absolute().parts else 1050
+    frame, focal = None, 450 if "15mm_focallength" in path.absolute().parts else 1050
     intrinsics = intrinsics_of(focal, focal, 479.5, 269.5)
     with about(path):
+        poses = {}
         for line, (word, *values) in rows(text_of(path)):
             if word.lower() == "frame" and values:
                 frame = values[0]
             elif frame and len(values) != 16:
                 raise DibrError(f"line {line} has {len(values)} numbers, not 16")
             elif frame:
-                pose = pose_from_opengl(numbers(line, values).reshape(4, 4))
-                cameras[word.upper() + frame] = Camera(intrinsics, pose, (960, 540))
+                poses[word.upper() + frame] = numbers(line, values).reshape(4, 4)
+        cameras = {name: Camera(intrinsics, pose_from_opengl(poses[name]), (960, 540)) for name in counted(poses)}
     return Scene(path, "Scene Flow", cameras, notes=[f"the focal length is taken to be {focal} pixels"])

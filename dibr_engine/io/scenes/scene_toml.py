@@ -12,7 +12,7 @@ from dibr_engine.errors import DibrError, about
 from dibr_engine.io.raw_format import given
 from dibr_engine.io.reading import first_frame, frame_rate
 from dibr_engine.io.scenes.depth_values import DepthValues
-from dibr_engine.io.scenes.documents import Table, camera_name, validated
+from dibr_engine.io.scenes.documents import Table, camera_name, counted, file_name, text_of, validated
 from dibr_engine.io.scenes.facing import facing_its_depth
 from dibr_engine.io.scenes.formats import read_foreign
 from dibr_engine.io.scenes.scene import Footage, Recording, Scene
@@ -55,15 +55,16 @@ class _File(_Shared):
 
 
 def read(path: Path) -> Scene:
-    with about(path, tomllib.TOMLDecodeError, UnicodeDecodeError):
-        file = _validate(tomllib.loads(path.read_text("utf-8-sig")))
+    with about(path, ValueError, RecursionError):
+        file = _validate(tomllib.loads(text_of(path, "strict")))
+    with about(path):
         rig = read_foreign(_beside(path, file.calibration), file.size) if file.calibration else Scene(path, "", {})
         tables = {name: _Camera() for name in rig.cameras}
-        tables |= {_known(rig, name): table for name, table in file.cameras.items()}
+        tables |= {_known(rig, name): table for name, table in counted(file.cameras.items())}
         if not tables:
             raise DibrError("has neither [cameras.NAME] tables nor a calibration")
         cameras, footage = {}, {}
-        for name, table in tables.items():
+        for name, table in counted(tables.items()):
             with about(f"camera {name}"):
                 footage[name] = _footage(path, file, name, table)
         first = next((files.color for files in footage.values() if files.color), None)
@@ -71,7 +72,8 @@ def read(path: Path) -> Scene:
             with about(f"camera {name}"):
                 cameras[name] = _camera(rig, name, table, file, footage[name].color or first)
         rate = rig.rate if file.fps is None else frame_rate(file.fps)
-    trajectory = Trajectory.read(_beside(path, file.trajectory)) if file.trajectory else None
+        poses = _beside(path, file.trajectory) if file.trajectory else None
+    trajectory = Trajectory.read(poses) if poses else None
     mpeg_axes, read_from = bool(file.axes or rig.mpeg_axes), [rig.path, *rig.read_from]
     scene = Scene(path, "scene.toml", cameras, footage, rate, file.metric, trajectory, mpeg_axes)
     patterns = {"color": file.color, "depth": file.depth}
@@ -90,7 +92,7 @@ def _validate(document: dict[str, object]) -> _File:
 
 
 def _beside(path: Path, name: str) -> Path:
-    return path.parent / name.replace("\\", "/")
+    return path.parent / file_name(name)
 
 
 def _known(rig: Scene, name: str) -> str:

@@ -11,7 +11,7 @@ from dibr_engine.arrays import Array
 from dibr_engine.camera import Camera, intrinsics_of
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io.scenes.depth_values import DepthValues
-from dibr_engine.io.scenes.documents import children, is_number, rows, text_of
+from dibr_engine.io.scenes.documents import children, file_name, is_number, numbers, rows, text_of
 from dibr_engine.io.scenes.scene import Footage, Recording, Scene
 from dibr_engine.io.scenes.trajectory import Trajectory
 
@@ -80,8 +80,8 @@ def _listed(path: Path) -> tuple[Array, list[str]]:
         listed = [(line, words) for line, words in rows(text_of(path)) if is_number(words[0])]
         if not listed or (wrong := [line for line, words in listed if len(words) < 2 or is_number(words[1])]):
             raise DibrError(f"line {wrong[0] if listed else 1} is not a time and a file's name")
-    pairs = sorted((float(words[0]), " ".join(words[1:]).replace("\\", "/")) for _, words in listed)
-    pairs = [pair for pair in pairs if (path.parent / pair[1]).is_file()] or pairs
+        pairs = sorted((numbers(line, words[:1])[0], file_name(" ".join(words[1:]))) for line, words in listed)
+        pairs = [pair for pair in pairs if (path.parent / pair[1]).is_file()] or pairs
     return np.array([time for time, _ in pairs]), [name for _, name in pairs]
 
 

@@ -16,6 +16,7 @@ from dibr_engine.io.scenes.depth_values import DepthValues
 from dibr_engine.io.scenes.documents import (
     Table,
     camera_name,
+    counted,
     destination,
     is_number,
     locate,
@@ -30,6 +31,8 @@ from dibr_engine.io.scenes.scene import NO_SIZE, Footage, Order, Recording, Scen
 from dibr_engine.lens import Lens
 
 _NUMBERS = 23  # K, two distortion values, and R beside the camera's centre.
+_COMMENT = re.compile(r"(?<!\S)#.*")
+_SETTING = re.compile(r"^[ \t]*(\w+)(?:[ \t]*[=:;,]|[ \t])[ \t]*(.*)", re.MULTILINE)
 _LIKE_COUNT = 1  # A format with the colour's number of frames may look rougher by this share.
 _DEPTH_FORMATS = [RawFormat(None, sampling, bits) for bits in (8, 16) for sampling in ("420", "400")]
 
@@ -37,7 +40,7 @@ _DEPTH_FORMATS = [RawFormat(None, sampling, bits) for bits in (8, 16) for sampli
 def read_cameras(path: Path, size: Size | None) -> Scene:
     cameras: dict[str, Camera] = {}
     with about(path):
-        for name, values in _records(text_of(path)):
+        for name, values in counted(_records(text_of(path))):
             if len(values) != _NUMBERS and values[_NUMBERS:] != [0, 0, 0, 1]:
                 cause = "is it truncated, or are there decimal commas?"
                 raise DibrError(f"{name[:40]} has {len(values)} numbers, but a VSRS camera takes {_NUMBERS}; {cause}")
@@ -85,15 +88,13 @@ class _Settings(Table):
 
 
 def is_configuration(text: str) -> bool:
-    return bool(re.search(r"^\W*(CameraParameterFile|SourceWidth)\b", text, re.IGNORECASE | re.MULTILINE))
+    return bool(re.search(r"^[^\w\n]*(CameraParameterFile|SourceWidth)\b", text, re.IGNORECASE | re.MULTILINE))
 
 
 def read(path: Path) -> Scene:
     with about(path):
-        lines = re.findall(
-            r'^[ \t]*(\w+)(?:[ \t]*[=:;,]|[ \t])[ \t]*"?(.*?)"?[ \t;,]*(?:(?<!\S)#.*)?$', text_of(path), re.M
-        )
-        table = {key.lower(): value for key, value in lines}
+        lines = _SETTING.findall(_COMMENT.sub("", text_of(path)))
+        table = {key.lower(): value.rstrip(" \t;,").strip('"') for key, value in lines}
         settings, sides = validated(_Settings, table), []
         for side in "left", "right":
             if own := {key.removeprefix(side): value for key, value in table.items() if key.startswith(side)}:
