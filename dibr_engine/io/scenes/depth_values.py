@@ -10,6 +10,8 @@ from dibr_engine.errors import DibrError
 from dibr_engine.io.scenes.documents import Table
 from dibr_engine.view import Gray
 
+_LARGEST_FACTOR = 1e20  # Times any value that counts as known, it fits in float32.
+
 
 class DepthValues(Table):
     model_config = ConfigDict(extra="forbid")
@@ -29,6 +31,9 @@ class DepthValues(Table):
             DepthCoding.between(self.near, self.far, 0, 1)
         elif self.near is not None or self.far is not None or not self.scale:
             raise DibrError("depth_values needs either scale or, for inverse depth, both near and far, neither 0")
+        least = min(abs(each) for each in (self.near, self.far, self.scale) if each)
+        if max(1, abs(self.offset)) / least > _LARGEST_FACTOR:
+            raise DibrError(f"the depth's near, far or scale of {least:g} is too small, or its offset too large")
         return self
 
     def coding(self, gray: Gray) -> DepthCoding:

@@ -55,7 +55,7 @@ def read(folder: Path, disparity_scale: float | None) -> Scene:
         raise DibrError(f"the disparity scale must be a positive number, not {scale}")
     names, values = (
         [f"{series.prefix}{n}" for n in range(series.views)],
-        DepthValues(kind="inverse", scale=scale, invalid=0),
+        DepthValues(kind="inverse", scale=scale, invalid=0).checked(),
     )
     cameras = {name: Camera.frontal(size, x=(n - series.left) / 4) for n, name in enumerate(names)}
     footage = {name: Footage(_file(folder, name), _file(folder, f"disp{n}"), values) for n, name in enumerate(names)}
@@ -89,5 +89,5 @@ def read_pair(path: Path) -> Scene:
                 cameras[f"im{n}"] = Camera(intrinsics, pose, (file.width, file.height))
             law = {"kind": "inverse", "scale": intrinsics[0, 0] * file.baseline, "offset": file.doffs}
             color, depth = _file(path.parent, f"im{n}"), _file(path.parent, f"disp{n}", f"disp{n}gt")
-            footage[f"im{n}"] = Footage(color, depth, validated(DepthValues, law))
+            footage[f"im{n}"] = Footage(color, depth, validated(DepthValues, law).checked())
     return Scene(path, "Middlebury", cameras, footage)

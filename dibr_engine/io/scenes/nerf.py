@@ -48,7 +48,7 @@ class _Frame(Table):
     k4: float = 0
     p1: float = 0
     p2: float = 0
-    integer_depth_scale: Annotated[FiniteFloat, Field(gt=0)] = 0.001
+    integer_depth_scale: Annotated[FiniteFloat, Field(gt=1e-20)] = 0.001
 
     def camera(self, size: Size) -> Camera:
         pose, (width, height) = pose_from_opengl(self.transform_matrix), size
@@ -70,7 +70,7 @@ class _Frame(Table):
     def footage(self, path: Path) -> Footage:
         color = locate(self.file_path if PureWindowsPath(self.file_path).suffix else f"{self.file_path}.png", path)
         depth = Recording(locate(self.depth_file_path, path)) if self.depth_file_path else None
-        values = DepthValues(kind="metric", scale=1 / self.integer_depth_scale) if depth else None
+        values = DepthValues(kind="metric", scale=1 / self.integer_depth_scale).checked() if depth else None
         return Footage(Recording(color) if color.is_file() else None, depth, values)
 
 
