@@ -103,6 +103,12 @@ def test_a_video_that_grows_too_large_is_not_decoded(tmp_path, monkeypatch):
         list(open_clip(path).read(range(4)))
 
 
+def test_a_video_that_grows_too_wide_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("dibr_engine.camera.MAX_SIDE", 100)
+    with pytest.raises(DibrError, match=r"a\.h264: a picture of 200x16 is outside the limit"):
+        [each.color() for each in open_clip(growing(tmp_path, 16, 200)).read(range(4))]
+
+
 @pytest.mark.parametrize("name", RIGS)
 def test_too_many_cameras(tmp_path, monkeypatch, name):
     monkeypatch.setattr(documents, "MAX_CAMERAS", 3)

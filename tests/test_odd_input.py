@@ -79,6 +79,10 @@ def test_cameras_that_cannot_be_used(make):
         make()
 
 
+def test_undistorting_a_place_that_overflows_comes_to_an_end():
+    assert not Lens(distortion=(0.1,)).rays(np.full((1, 2), 1.7e308)).any()
+
+
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
@@ -105,14 +109,15 @@ def test_text_that_overflows_or_runs_on(tmp_path, name, text, cause):
 
 def test_a_mask_of_floats_may_hold_anything(tmp_path):
     cv2.imwrite(str(path := tmp_path / "m.tif"), np.float32([[np.nan, -np.inf, 0, 1]])[..., None].repeat(3, 2))
-    assert read_mask(clip := open_mask(path), first_frame(clip), (4, 1)).tolist() == [[False, False, False, True]]
+    clip = open_mask(path)
+    assert read_mask(clip, first_frame(clip), (4, 1)).tolist() == [[False, False, False, True]]
 
 
 @pytest.mark.parametrize("ending", ["png", "jpg", "tif", "bmp", "webp", "pfm", "npy", "npz", "mp4", "mkv", "ts"])
 def test_damage_never_crashes_a_decoder(tmp_path, ending):
     path, gray, rng = tmp_path / f"d.{ending}", texture(16, 16)[..., 0], np.random.default_rng(0)
     if ending in ("mp4", "mkv", "ts"):
-        write_video(path, [gray] * 3, "gray", codec="h264")
+        write_video(path, [gray] * 12, "gray", codec="h264")
     elif ending in ("npy", "npz"):
         (np.save if ending == "npy" else np.savez_compressed)(path, gray)
     else:
