@@ -13,7 +13,7 @@ from dibr_engine.camera import Camera, intrinsics_of, pose_of
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io.pictures import read_color
 from dibr_engine.io.scenes.depth_values import DepthValues
-from dibr_engine.io.scenes.documents import Table, camera_name, locate, validated
+from dibr_engine.io.scenes.documents import Table, camera_name, counted, locate, validated
 from dibr_engine.io.scenes.scene import Footage, Recording, Scene, Size
 from dibr_engine.lens import Lens
 
@@ -48,7 +48,7 @@ class _Frame(Table):
     k4: float = 0
     p1: float = 0
     p2: float = 0
-    integer_depth_scale: Annotated[FiniteFloat, Field(gt=0)] = 0.001
+    integer_depth_scale: Annotated[FiniteFloat, Field(gt=1e-20)] = 0.001
 
     def camera(self, size: Size) -> Camera:
         pose, (width, height) = pose_from_opengl(self.transform_matrix), size
@@ -70,7 +70,7 @@ class _Frame(Table):
     def footage(self, path: Path) -> Footage:
         color = locate(self.file_path if PureWindowsPath(self.file_path).suffix else f"{self.file_path}.png", path)
         depth = Recording(locate(self.depth_file_path, path)) if self.depth_file_path else None
-        values = DepthValues(kind="metric", scale=1 / self.integer_depth_scale) if depth else None
+        values = DepthValues(kind="metric", scale=1 / self.integer_depth_scale).checked() if depth else None
         return Footage(Recording(color) if color.is_file() else None, depth, values)
 
 
@@ -81,7 +81,7 @@ class _File(Table):
 def read(path: Path, document: dict[str, Any], size: Size | None) -> Scene:
     cameras, footage, notes = {}, {}, []
     with about(path):
-        frames = [validated(_Frame, document | each) for each in validated(_File, document).frames]
+        frames = [validated(_Frame, document | each) for each in counted(validated(_File, document).frames)]
         paths = [PureWindowsPath(frame.file_path) for frame in frames]
         short = len({each.name for each in paths}) == len(paths)
         for frame, each in zip(frames, paths, strict=True):
