@@ -15,8 +15,10 @@ from dibr_engine.warp.surface import TEAR_PIXELS
 # Where foreground and background differ by less than about CONTRAST of the peak, opacity cannot be read from the
 # colours, and tends to that of a typical rim pixel.
 CONTRAST, TYPICAL_OPACITY = np.float32(0.04), np.float32(0.3)
-# The weight of each neighbour along an axis: a Gaussian of sigma 0.6, about the blur of a sharp lens.
-SOFTNESS = np.float32(1 / 6)
+# The weight of each neighbour along an axis, beside 1 for the pixel: a Gaussian of sigma 0.6, the blur of a sharp lens.
+SOFTNESS = np.float32(0.25)
+# A filled pixel counts for this share. It is a guess, and a rounded object shows a little more of its side there.
+GUESSED = np.float32(0.4)
 
 
 def finish(view: View, holes: Mask, sources: Sequence[View], pixel: float) -> None:
@@ -29,7 +31,7 @@ def finish(view: View, holes: Mask, sources: Sequence[View], pixel: float) -> No
     count = _find_rim(view.color, view.inverse_depth, holes, y, x, step, edges, new)
     old, seen = look_behind(view, sources, edges[:count], pixel)
     _replace_background(view.color, view.inverse_depth, edges[:count], old, new, seen, peak)
-    _soften(view.color, y, x, peak)
+    _soften(view.color, holes, y, x, np.empty((len(y), 3), view.color.dtype))
 
 
 @kernel
@@ -102,21 +104,24 @@ def _replace_background(
 
 
 @helper
-def _softened(before: Real, center: Real, after: Real) -> Real:
-    return np.float32(center) + SOFTNESS * (np.float32(before) + np.float32(after) - np.float32(2) * np.float32(center))
+def softened(color: Planes, holes: Mask, y: int, x: int) -> tuple[Real, Real, Real]:
+    """The weighted mean around a pixel, ready to be truncated."""
+    a = b = c = total = ZERO
+    for dy in range(-1, 2):
+        for dx in range(-1, 2):
+            row, column = np.uint32(y + dy), np.uint32(x + dx)
+            weight = (SOFTNESS if dy else ONE) * (SOFTNESS if dx else ONE) * (GUESSED if holes[row, column] else ONE)
+            a += weight * np.float32(color[0, row, column])
+            b += weight * np.float32(color[1, row, column])
+            c += weight * np.float32(color[2, row, column])
+            total += weight
+    return a / total + HALF, b / total + HALF, c / total + HALF
 
 
 @kernel
-def _soften(color: Planes, ys: Array, xs: Array, peak: Real) -> None:
-    values = np.empty(len(ys), color.dtype)
-    for channel in range(3):
-        plane = color[channel]
-        for i in range(len(ys)):
-            top, y, bottom = np.uint32(ys[i] - 1), np.uint32(ys[i]), np.uint32(ys[i] + 1)
-            left, x, right = np.uint32(xs[i] - 1), np.uint32(xs[i]), np.uint32(xs[i] + 1)
-            above = _softened(plane[top, left], plane[top, x], plane[top, right])
-            row = _softened(plane[y, left], plane[y, x], plane[y, right])
-            below = _softened(plane[bottom, left], plane[bottom, x], plane[bottom, right])
-            values[i] = to_code(_softened(above, row, below), peak)
-        for i in range(len(ys)):
-            plane[ys[i], xs[i]] = values[i]
+def _soften(color: Planes, holes: Mask, ys: Array, xs: Array, values: Array) -> None:
+    for i in range(len(ys)):
+        values[i, 0], values[i, 1], values[i, 2] = softened(color, holes, ys[i], xs[i])
+    for i in range(len(ys)):
+        for channel in range(3):
+            color[channel, ys[i], xs[i]] = values[i, channel]

@@ -12,7 +12,7 @@ from dibr_engine.warp.geometry import HALF, ZERO
 
 # That pixel may differ from the next by TEXTURE times the following step, plus NOISE. Steps are sums over the channels,
 # as shares of the peak.
-TEXTURE, NOISE = np.float32(1.5), np.float32(0.03)
+TEXTURE, NOISE = np.float32(0.75), np.float32(0.015)
 
 
 @helper

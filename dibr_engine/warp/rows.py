@@ -94,11 +94,11 @@ def _draw_cells(first: Array, count: Array, start: Array, slope: Array, nearest:
             untouched = at + LANES
             continue
         for i in range(lane, min(lane + LANES, first.size)):
-            x = np.uint64(i)
-            at, depth, k = first[x], start[x], 1
+            cell = np.uint64(i)
+            at, depth, k = first[cell], start[cell], 1
             nearest[at] = max(nearest[at], depth)
-            while k < count[x]:
-                nearest[at + k] = max(nearest[at + k], depth + slope[x] * real(k))
+            while k < count[cell]:
+                nearest[at + k] = max(nearest[at + k], depth + slope[cell] * real(k))
                 k += 1
             untouched = max(untouched, at + k)
 

@@ -72,6 +72,15 @@ def test_dead_lines_are_found_and_ordinary_edges_are_not():
     assert np.array_equal(without_dead_lines(view_of(rgb, 1)).depth_holes, expected)
 
 
+def test_dead_lines_do_not_tint_the_line_next_to_them():
+    rgb = np.full((80, 90, 3), 60, np.uint8)
+    rgb[:, :2] = 255
+    source = view_of(rgb, 1)
+    view = warp([without_dead_lines(source)], Camera.frontal((90, 80), x=-5.4))
+    assert (view.rgb[~view.holes] == 60).all()
+    assert np.array_equal(source.rgb, rgb)
+
+
 def test_an_occluder_that_is_wider_than_its_depth_leaves_no_outline_behind():
     rgb, depth = box_scene()
     rgb[10:30, 60:62] = RED  # Growth takes the first of these columns along, and the second stays on the wall.
