@@ -7,10 +7,15 @@ marches in from all sides and meets only background.
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import Field
 
-from dibr_engine import Array, Context, Depth, FillerSpec, Planes, Real, View, hookimpl, kernel
+from dibr_engine import Array, Context, Depth, FillerOptions, FillerSpec, Planes, Real, View, hookimpl, kernel
 from dibr_fillers.spans import OUTSIDE, SAME_SURFACE_PIXELS, Spans
-from dibr_fillers.telea import Options, inpaint
+from dibr_fillers.telea import inpaint
+
+
+class Options(FillerOptions):
+    radius: int = Field(5, ge=1, le=100, description="How far around a pixel background is averaged, in pixels.")
 
 
 @dataclass(frozen=True)

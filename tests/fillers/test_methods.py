@@ -50,6 +50,20 @@ def test_background_leaves_no_streaks():
     assert np.abs(np.diff(strip, axis=0)).mean() < 3
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("vertical", [False, True])
+def test_background_continues_a_pattern_from_its_own_surface(dtype, vertical):
+    unit = np.iinfo(dtype).max // 255
+    wall = np.tile(np.random.default_rng(0).integers(60, 200, (11, 17, 3)), (12, 12, 1)).astype(dtype) * unit
+    rgb, depth, holes = wall.copy(), np.full(wall.shape[:2], 2.0), np.zeros(wall.shape[:2], bool)
+    rgb[30:100, 40:90], depth[30:100, 40:90], holes[30:100, 90:102] = 255 * unit, 14, True
+    view = view_of(rgb * ~holes[..., None], depth, holes=holes)
+    view = Chain().fill(view.transposed() if vertical else view, context(vertical=vertical))
+    filled = (view.transposed() if vertical else view).rgb
+    # The wall's mean colour would be off by 35.
+    assert np.abs(filled.astype(int) - wall)[holes].mean() < 8 * unit
+
+
 def test_background_finds_the_wall_when_the_hole_lies_between_two_objects():
     rgb, depth = np.full((40, 100, 3), BLUE, np.uint8), np.full((40, 100), 2.0)
     rgb[:, 30:50], depth[:, 30:50] = RED, 20

@@ -1,4 +1,4 @@
-"""The usual spatial filler: each hole pixel looks around along rays, and averages the background that they meet."""
+"""The usual spatial filler: a smooth guess from the background that rays meet, with texture from places like it."""
 
 from dataclasses import replace
 
@@ -7,19 +7,23 @@ import numpy as np
 from dibr_engine import Context, FillerSpec, View, hookimpl
 from dibr_fillers.background.rays import Canvas, cast_rays
 from dibr_fillers.background.smoothing import smooth
+from dibr_fillers.background.texture import add_texture
 from dibr_fillers.hidden import hidden_background
 from dibr_fillers.spans import SAME_SURFACE_PIXELS, Spans
 
 
 class Background:
     def fill(self, view: View, context: Context) -> View:
-        if not np.array_equal(view.holes, view.depth_holes):
-            return self._fill_each_plane(view, context)
+        if np.array_equal(view.holes, view.depth_holes):
+            return self._fill_both(view, context, texture=True)
+        return self._fill_each_plane(view, context)
+
+    def _fill_both(self, view: View, context: Context, *, texture: bool) -> View:
         # The second round is for whole lines that no ray got out of. After it, only a blank frame has holes.
         for vertical in (context.vertical, not context.vertical):
             if view.holes.any():
                 view = view.transposed() if vertical else view
-                _fill_rows(view, context)
+                _fill_rows(view, context, texture)
                 view = view.transposed() if vertical else view
         view.holes.fill(False)
         view.depth_holes.fill(False)
@@ -28,13 +32,14 @@ class Background:
     def _fill_each_plane(self, view: View, context: Context) -> View:
         """Where a pixel lacks only its colour or only its depth, the other is kept."""
         either = view.holes | view.depth_holes
-        filled = self.fill(replace(view, holes=either, depth_holes=either).map_arrays(np.copy), context)
+        whole = replace(view, holes=either, depth_holes=either).map_arrays(np.copy)
+        filled = self._fill_both(whole, context, texture=bool(view.holes.any()))
         np.copyto(view.color, filled.color, where=view.holes)
         np.copyto(view.inverse_depth, filled.inverse_depth, where=view.depth_holes)
         return view.filled(color=view.color, inverse_depth=view.inverse_depth)
 
 
-def _fill_rows(view: View, context: Context) -> None:
+def _fill_rows(view: View, context: Context, texture: bool) -> None:
     """Fill the colour and depth in place, and strike what was filled from `view.holes`."""
     spans = Spans.of(view)
     tolerance, peak = np.float32(SAME_SURFACE_PIXELS * context.depth_step), np.float32(view.space.peak)
@@ -43,6 +48,8 @@ def _fill_rows(view: View, context: Context) -> None:
     canvas = Canvas(view.color, view.inverse_depth, view.holes, tolerance, peak)
     cast_rays(canvas, spans.y, spans.ends, spans.depths, hidden, clearance)
     smooth(canvas, spans.y, spans.ends, clearance)
+    if texture:
+        add_texture(canvas._replace(holes=view.depth_holes), spans, view.space)
 
 
 @hookimpl

@@ -11,15 +11,15 @@ from dibr_engine import Array, Depth, Mask, Planes, Real, helper, kernel
 from dibr_fillers.spans import OUTSIDE
 
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
-# Besides its two rays along the row, a pixel casts one of four sets of rays, chosen by its place in a 2x2 tile.
-# Smoothing then pools the sets. Each set has a ray close to the row, where a disocclusion's background lies.
-_ANGLES = np.radians([(angle, angle + 120, angle + 240) for angle in (10, 170, 200, 340)])
+# Besides its two rays along the row, a pixel casts one of four opposite pairs, chosen by its place in a 2x2 square.
+# Smoothing then pools the pairs.
+_ANGLES = np.radians([(angle, angle + 180) for angle in (30, 150, 70, 110)])
 DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=-1).astype(np.float32)
 # Structure that runs along a ray probably goes on into the hole, so a ray counts for more the less the colour changes
 # over its next PROBE pixels. Changes are sums over the channels, as shares of the peak.
 PROBE, NOISE, UNKNOWN_CHANGE = np.float32(8), np.float32(0.05), np.float32(0.18)
 # The rim of a disocclusion may be tinted by the occluder. Rays longer than LONG read INSET pixels past it.
-LONG, INSET = np.float32(4), np.float32(2)
+LONG, INSET = np.float32(4), np.float32(1)
 
 Sample = tuple[Real, Real, Real, Real, Real]  # Three colour channels, inverse depth and a weight.
 NOTHING = (ZERO, ZERO, ZERO, ZERO, ZERO)
@@ -62,11 +62,17 @@ def color_at(color: Planes, x: Real, y: Real) -> tuple[Real, Real, Real]:
 
 
 @helper
+def same_surface(first: Real, second: Real, tolerance: Real) -> bool:
+    """Each of the two depths may be off by the tolerance."""
+    return bool(abs(first - second) < tolerance + tolerance)
+
+
+@helper
 def on_surface(canvas: Canvas, x: Real, y: Real, surface: Real) -> bool:
     if not is_inside(canvas.holes, x, y):
         return False
     at = np.uint32(y), np.uint32(x)
-    return (not canvas.holes[at]) & (abs(canvas.depth[at] - surface) < canvas.tolerance + canvas.tolerance)
+    return (not canvas.holes[at]) & same_surface(canvas.depth[at], surface, canvas.tolerance)
 
 
 @helper
