@@ -59,6 +59,6 @@ def likeness(before: Array, after: Array) -> float | None:
     scores = [
         cv2.matchTemplate(old[y : y + span, x : x + span], block, cv2.TM_CCOEFF_NORMED).max()
         for y, x in corners
-        if (block := new[y : y + BLOCK, x : x + BLOCK]).std() > FLAT
+        if cv2.meanStdDev(block := new[y : y + BLOCK, x : x + BLOCK])[1].item() > FLAT
     ]
     return float(np.median(scores)) if len(scores) >= LEAST_BLOCKS else None

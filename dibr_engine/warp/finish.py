@@ -15,10 +15,10 @@ from dibr_engine.warp.surface import TEAR_PIXELS
 # Where foreground and background differ by less than about CONTRAST of the peak, opacity cannot be read from the
 # colours, and tends to that of a typical rim pixel.
 CONTRAST, TYPICAL_OPACITY = np.float32(0.04), np.float32(0.3)
-# The weight of each neighbour along an axis, beside 1 for the pixel: a Gaussian of sigma 0.6, the blur of a sharp lens.
-SOFTNESS = np.float32(0.25)
-# A filled pixel counts for this share. It is a guess, and a rounded object shows a little more of its side there.
-GUESSED = np.float32(0.4)
+# Along an axis, a pixel weighs so many times each neighbour: a Gaussian of sigma 0.6, about the blur of a sharp lens.
+CENTER = 4
+# Weights by origin. A filled pixel is a guess, and a rounded object shows a little more of its side there.
+SEEN, GUESSED = 5, 2
 
 
 def finish(view: View, holes: Mask, sources: Sequence[View], pixel: float) -> None:
@@ -106,16 +106,15 @@ def _replace_background(
 @helper
 def softened(color: Planes, holes: Mask, y: int, x: int) -> tuple[Real, Real, Real]:
     """The weighted mean around a pixel, ready to be truncated."""
-    a = b = c = total = ZERO
+    a = b = c = total = 0
     for dy in range(-1, 2):
         for dx in range(-1, 2):
             row, column = np.uint32(y + dy), np.uint32(x + dx)
-            weight = (SOFTNESS if dy else ONE) * (SOFTNESS if dx else ONE) * (GUESSED if holes[row, column] else ONE)
-            a += weight * np.float32(color[0, row, column])
-            b += weight * np.float32(color[1, row, column])
-            c += weight * np.float32(color[2, row, column])
-            total += weight
-    return a / total + HALF, b / total + HALF, c / total + HALF
+            weight = (1 if dy else CENTER) * (1 if dx else CENTER) * (SEEN + (GUESSED - SEEN) * holes[row, column])
+            a, b = a + weight * color[0, row, column], b + weight * color[1, row, column]
+            c, total = c + weight * color[2, row, column], total + weight
+    scale = ONE / np.float32(total)
+    return np.float32(a) * scale + HALF, np.float32(b) * scale + HALF, np.float32(c) * scale + HALF
 
 
 @kernel

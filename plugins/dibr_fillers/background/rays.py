@@ -20,6 +20,8 @@ DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=-1).astype(np.flo
 PROBE, NOISE, UNKNOWN_CHANGE = np.float32(8), np.float32(0.05), np.float32(0.18)
 # The rim of a disocclusion may be tinted by the occluder. Rays longer than LONG read INSET pixels past it.
 LONG, INSET = np.float32(4), np.float32(1)
+# Deep in a hole, the pixels that follow in the row use the same rays, for this share of the way to the rim.
+SHARED = np.float32(0.5)
 
 Sample = tuple[Real, Real, Real, Real, Real]  # Three colour channels, inverse depth and a weight.
 NOTHING = (ZERO, ZERO, ZERO, ZERO, ZERO)
@@ -114,9 +116,10 @@ def _end_sample(canvas: Canvas, x: Real, y: Real, dx: Real, hidden: Array, limit
 
 
 @helper
-def look_around(canvas: Canvas, x: int, y: int, limit: Real, enclosed: bool, sums: Sample) -> tuple[Sample, Real]:
-    """Add a pixel's rays to `sums`. Also returns the length of the shortest one that met background."""
+def look_around(canvas: Canvas, x: int, y: int, limit: Real, enclosed: bool) -> tuple[Sample, Real]:
+    """The sums of a pixel's rays, and the length of the shortest one that met background."""
     cx, cy, group, closest = np.float32(x) + HALF, np.float32(y) + HALF, (x & 1) + 2 * (y & 1), OUTSIDE
+    sums = NOTHING
     for ray in range(DIRECTIONS.shape[1]):
         dx, dy = DIRECTIONS[group, ray, 0], DIRECTIONS[group, ray, 1]
         distance = march(canvas.holes, cx, cy, dx, dy)
@@ -135,16 +138,21 @@ def _fill_span(canvas: Canvas, y: int, ends: Array, depths: Array, hidden: Array
     inset = bool(enclosed and stop - start > LONG)
     first = _end_sample(canvas, start, cy, -ONE, hidden[0], limit, inset)
     last = _end_sample(canvas, stop, cy, ONE, hidden[1], limit, inset)
-    for i in range(ends[1] - ends[0] - 1):
-        x, to_first, to_last = ends[0] + 1 + i, np.float32(i + 1), stop - start - np.float32(i + 1)
-        sums, closest = look_around(canvas, x, y, limit, enclosed, add(add(NOTHING, first, to_first), last, to_last))
-        if not sums[4]:
-            clearance[i] = ZERO
-            continue
-        clearance[i] = min(closest, min(to_first if first[4] else OUTSIDE, to_last if last[4] else OUTSIDE))
-        color, scale = canvas.color, ONE / sums[4]
-        color[0, y, x], color[1, y, x] = sums[0] * scale + HALF, sums[1] * scale + HALF
-        color[2, y, x], canvas.depth[y, x] = sums[2] * scale + HALF, sums[3] * scale
+    length = ends[1] - ends[0] - 1
+    for parity in range(2):
+        around, closest, fresh = NOTHING, OUTSIDE, ZERO
+        for i in range(parity, length, 2):
+            x, to_first, to_last = ends[0] + 1 + i, np.float32(i + 1), np.float32(length - i)
+            along = min(to_first if first[4] else OUTSIDE, to_last if last[4] else OUTSIDE)
+            if to_first >= fresh:
+                around, closest = look_around(canvas, x, y, limit, enclosed)
+                fresh = to_first + SHARED * min(closest, min(to_first, to_last))
+            sums = add(add(around, first, to_first), last, to_last)
+            clearance[i] = min(closest, along) if sums[4] else ZERO
+            if sums[4]:
+                color, scale = canvas.color, ONE / sums[4]
+                color[0, y, x], color[1, y, x] = sums[0] * scale + HALF, sums[1] * scale + HALF
+                color[2, y, x], canvas.depth[y, x] = sums[2] * scale + HALF, sums[3] * scale
 
 
 @kernel
