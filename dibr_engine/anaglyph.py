@@ -22,19 +22,24 @@ LEVELS = 65535
 def anaglyph(left: Picture, right: Picture) -> Picture:
     """In the left picture's colour space."""
     space = left.space.rgb
-    eyes = [eye.space.convert(eye.color, space).reshape(3, -1) for eye in (left, right)]
-    out = np.empty(left.color.shape, space.dtype)
-    _mix(eyes[0], eyes[1], _MATRICES, *_curves(space.peak), out.reshape(3, -1))
+    out = mixed(*(eye.space.convert(eye.color, space) for eye in (left, right)), space.peak)
     return Picture(space.convert(out, left.space), left.space)
 
 
+@functools.singledispatch
+def mixed(left: Planes, right: Planes, peak: int) -> Planes:
+    out = np.empty(left.shape, left.dtype)
+    _mix(left.reshape(3, -1), right.reshape(3, -1), *tables(peak), out.reshape(3, -1))
+    return out
+
+
 @functools.cache
-def _curves(peak: int) -> tuple[Array, Array]:
-    """Tables of sRGB's curve, from codes to light and back."""
+def tables(peak: int) -> tuple[Array, Array, Array]:
+    """The matrices, and sRGB's curve from codes to light and back."""
     codes, light = np.linspace(0, 1, peak + 1), np.linspace(0, 1, LEVELS + 1)
     linear = np.where(codes <= 0.04045, codes / 12.92, ((codes + 0.055) / 1.055) ** 2.4)
     encoded = np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
-    return linear.astype(np.float32), np.rint(encoded * peak).astype(np.uint16)
+    return _MATRICES, linear.astype(np.float32), np.rint(encoded * peak).astype(np.uint16)
 
 
 @helper
@@ -42,11 +47,18 @@ def _term(row: Array, red: Real, green: Real, blue: Real) -> Real:
     return min(max(row[0] * red + row[1] * green + row[2] * blue, np.float32(0)), np.float32(1))
 
 
+@helper
+def mixed_light(
+    i: int, left: Planes, right: Planes, matrices: Array, linear: Array, encoded: Array, out: Planes
+) -> None:
+    a, b, c = linear[left[0, i]], linear[left[1, i]], linear[left[2, i]]
+    d, e, f = linear[right[0, i]], linear[right[1, i]], linear[right[2, i]]
+    for channel in range(3):
+        light = min(_term(matrices[0, channel], a, b, c) + _term(matrices[1, channel], d, e, f), np.float32(1))
+        out[channel, i] = encoded[np.uint32(light * np.float32(LEVELS) + np.float32(0.5))]
+
+
 @kernel
 def _mix(left: Planes, right: Planes, matrices: Array, linear: Array, encoded: Array, out: Planes) -> None:
     for i in range(out.shape[1]):
-        a, b, c = linear[left[0, i]], linear[left[1, i]], linear[left[2, i]]
-        d, e, f = linear[right[0, i]], linear[right[1, i]], linear[right[2, i]]
-        for channel in range(3):
-            light = min(_term(matrices[0, channel], a, b, c) + _term(matrices[1, channel], d, e, f), np.float32(1))
-            out[channel, i] = encoded[np.uint32(light * np.float32(LEVELS) + np.float32(0.5))]
+        mixed_light(i, left, right, matrices, linear, encoded, out)

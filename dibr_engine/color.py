@@ -1,13 +1,14 @@
 """What the three planes of a picture mean, and the way from one meaning to another."""
 
 from dataclasses import dataclass
+from functools import singledispatch
 from typing import Literal
 
 import cv2
 import numpy as np
 
-from dibr_engine.arrays import Array, Planes
-from dibr_engine.compiled import kernel
+from dibr_engine.arrays import Array, Planes, Real
+from dibr_engine.compiled import helper, kernel
 
 Matrix = Literal["rgb", "bt601", "bt709", "bt2020"]
 UNSPECIFIED = 2  # In ITU-T H.273's codes for primaries and transfer.
@@ -58,9 +59,7 @@ class ColorSpace:
         """`color`, of shape (3, ...), in another space. It is returned itself where the codes mean the same."""
         if (self.matrix, self.bits, self.full_range) == (to.matrix, to.bits, to.full_range):
             return color
-        out = np.empty(color.shape, to.dtype)
-        _transform(np.ascontiguousarray(color).reshape(3, -1), self.matrix_to(to), to.peak, out.reshape(3, -1))
-        return out
+        return converted(color, self.matrix_to(to), to)
 
     def matrix_to(self, other: "ColorSpace") -> Array:
         """4x4 float32, for codes with a 1 after them."""
@@ -68,7 +67,7 @@ class ColorSpace:
 
     def to_rgb(self, color: Planes) -> Array:
         """(H, W, 3) RGB."""
-        return cv2.merge(list(self.convert(color, self.rgb)))
+        return interleaved(self.convert(color, self.rgb))
 
     def _codes_from_unit_rgb(self) -> Array:
         if self.matrix == "rgb":
@@ -81,12 +80,29 @@ class ColorSpace:
         return np.array([[*y * luma, foot], [*cb * chroma, 128 * unit], [*cr * chroma, 128 * unit], [0, 0, 0, 1]])
 
 
+@singledispatch
+def interleaved(color: Planes) -> Array:
+    return cv2.merge(list(color))
+
+
+@singledispatch
+def converted(color: Planes, matrix: Array, to: ColorSpace) -> Planes:
+    out = np.empty(color.shape, to.dtype)
+    _transform(np.ascontiguousarray(color).reshape(3, -1), matrix, np.float32(to.peak), out.reshape(3, -1))
+    return out
+
+
+@helper
+def transformed(row: tuple[Real, ...], a: Real, b: Real, c: Real, peak: Real) -> Real:
+    """The code that one row of a matrix makes of a pixel."""
+    value = row[0] * np.float32(a) + row[1] * np.float32(b) + row[2] * np.float32(c) + (row[3] + np.float32(0.5))
+    return np.int32(min(max(value, np.float32(0)), peak))
+
+
 @kernel
-def _transform(color: Array, matrix: Array, peak: int, out: Array) -> None:
+def _transform(color: Array, matrix: Array, peak: Real, out: Array) -> None:
     first, second, third = color[0], color[1], color[2]
     for channel in range(3):
-        a, b, c = matrix[channel, 0], matrix[channel, 1], matrix[channel, 2]
-        offset, plane = matrix[channel, 3] + np.float32(0.5), out[channel]
+        row, plane = (matrix[channel, 0], matrix[channel, 1], matrix[channel, 2], matrix[channel, 3]), out[channel]
         for i in range(plane.size):
-            value = a * np.float32(first[i]) + b * np.float32(second[i]) + c * np.float32(third[i]) + offset
-            plane[i] = np.int32(min(max(value, np.float32(0)), np.float32(peak)))
+            plane[i] = transformed(row, first[i], second[i], third[i], peak)

@@ -14,7 +14,6 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.compiler import Compiler
-from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,18 +27,21 @@ def _ingredients(function: Callable[..., Any]) -> Iterator[bytes]:
     yield Path(inspect.getfile(function)).read_bytes()
     for name in function.__code__.co_names:
         value = function.__globals__.get(name)
-        if is_jitted(value):
+        if hasattr(value, "py_func"):
             yield from _ingredients(cast(Any, value).py_func)
         elif name.isupper():
             yield repr((name, value)).encode()
+
+
+def digest_of(function: Callable[..., Any]) -> str:
+    return hashlib.sha256(b"".join(sorted({*_ingredients(function), Path(__file__).read_bytes()}))).hexdigest()
 
 
 class _DigestCache(FunctionCache):  # type: ignore[misc]
     """Numba watches only a function's own file, and would return stale code after a helper elsewhere changed."""
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
-        parts = sorted({*_ingredients(self._py_func), Path(__file__).read_bytes()})
-        return super()._index_key(sig, codegen), numba.config.BOUNDSCHECK, hashlib.sha256(b"".join(parts)).hexdigest()
+        return super()._index_key(sig, codegen), numba.config.BOUNDSCHECK, digest_of(self._py_func)
 
 
 class _LeftToTheKernel(Compiler):  # type: ignore[misc]

@@ -71,6 +71,7 @@ class FillerSpec:
     lookahead: int | Callable[[Any], int] = 0  # A number of frames, or a function of the options.
     in_place: bool = False  # It writes into the view that it is given, keeps none of it, and leaves known pixels alone.
     final: bool = False  # What it leaves stays unfilled, and the view is not finished.
+    on_device: bool = False  # It also takes a `dibr_engine.cuda.DeviceView`, fills it in place, and gives it new masks.
     warm_up: int = 24  # With state, the frames that it is shown before a segment, whose results are dropped.
     quick: bool = False  # It runs at about the speed of video, so its segments may be long.
 

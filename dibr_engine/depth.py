@@ -2,22 +2,23 @@
 
 import math
 from dataclasses import dataclass
+from functools import singledispatch
 from typing import Literal
 
-import cv2
 import numpy as np
 
 from dibr_engine.arrays import Array, Depth, Mask, Real
 from dibr_engine.camera import Camera
-from dibr_engine.compiled import kernel
+from dibr_engine.compiled import helper, kernel
 from dibr_engine.defaults import DepthKind
 from dibr_engine.errors import DibrError
+from dibr_engine.planes import fitted
 from dibr_engine.rays import ray_table
-from dibr_engine.view import Gray, Picture, View
+from dibr_engine.view import Gray, Picture, View, source_view
 
 Axis = Literal["camera", "ray", "world"]
 # Float values beyond this, and distances below its inverse, are unknown. It keeps float32 products finite.
-_LARGEST = 1e12
+LARGEST = 1e12
 # Estimators round their sizes to a multiple of 14, 32 or 64, which changes the aspect ratio a little.
 _ASPECT_TOLERANCE = 0.06
 
@@ -59,36 +60,18 @@ class DepthCoding:
         `stretch` is how much wider the colour's pixels are shown than the depth's.
         """
         require_same_shape(picture.size, (values.shape[1], values.shape[0]), stretch)
-        depth, unknown = self.decode(values)
-        if values.shape[::-1] != picture.size:
-            depth = cv2.resize(depth, picture.size, interpolation=cv2.INTER_NEAREST_EXACT).astype(
-                np.float32, copy=False
-            )
-            unknown = cv2.resize(unknown.view(np.uint8), picture.size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
-        if measure := _measure(camera, self.axis):
-            _along_axis(depth, *measure, unknown)
-        return View(picture.color, picture.space, depth, camera, np.zeros(depth.shape, bool), unknown)
+        depth, unknown = (fitted(each, picture.size) for each in self.decode(values))
+        return source_view(depth, along_axis(depth, unknown, camera, self.axis), picture, camera)
 
     def decode(self, values: Array) -> tuple[Depth, Mask]:
         """1 / depth for values of any shape, and where it is unknown."""
-        unknown = np.zeros(values.shape, bool) if self.invalid is None else values == self.invalid
-        if values.dtype not in (np.uint8, np.uint16):
-            unknown |= ~(np.abs(values.astype(np.float64)) <= _LARGEST)
-            values = np.where(unknown, 0, values).astype(np.float32)
-        depth = np.empty(values.shape, np.float32)
-        _scale(
-            np.ascontiguousarray(values).reshape(-1), np.float32(self.scale), np.float32(self.offset), depth.reshape(-1)
-        )
-        if self.metric:
-            unknown |= depth < 1 / _LARGEST
-            depth = np.divide(1, depth, out=np.zeros_like(depth), where=~unknown)
-        return depth, unknown
+        return decoded(values, self)
 
     def encode(self, view: View) -> Gray:
         """The depth of `view` in this coding. Unknown pixels get the `invalid` value, or 0."""
         values, unknown = view.inverse_depth.astype(np.float64), view.depth_holes
         with np.errstate(all="ignore"):
-            if measure := _measure(view.camera, self.axis):
+            if measure := measure_of(view.camera, self.axis):
                 values /= measure[0] + measure[1] * values
             values = np.nan_to_num(((1 / values if self.metric else values) - self.offset) / self.scale)
         blank = 0 if self.invalid is None else self.invalid
@@ -105,6 +88,28 @@ class DepthCoding:
         )
 
 
+@singledispatch
+def decoded(values: Array, coding: DepthCoding) -> tuple[Depth, Mask]:
+    unknown = np.zeros(values.shape, bool) if coding.invalid is None else values == coding.invalid
+    if values.dtype not in (np.uint8, np.uint16):
+        unknown |= ~(np.abs(values.astype(np.float64)) <= LARGEST)
+        values = np.where(unknown, 0, values).astype(np.float32)
+    depth, scale, offset = np.empty(values.shape, np.float32), np.float32(coding.scale), np.float32(coding.offset)
+    _scale(np.ascontiguousarray(values).reshape(-1), scale, offset, depth.reshape(-1))
+    if coding.metric:
+        unknown |= depth < 1 / LARGEST
+        depth = np.divide(1, depth, out=np.zeros_like(depth), where=~unknown)
+    return depth, unknown
+
+
+@singledispatch
+def along_axis(depth: Depth, unknown: Mask, camera: Camera, axis: Axis) -> Mask:
+    """Turn 1 / stored depth into the camera's inverse depth, in place. Returns what is then unknown."""
+    if measure := measure_of(camera, axis):
+        _along_axis(depth, *measure, unknown)
+    return unknown
+
+
 def require_same_shape(color: tuple[int, int], depth: tuple[int, int], stretch: float) -> None:
     """Refuse depth that has the colour's shape neither as shown nor as stored. Estimators drop the pixel aspect."""
     ratio = color[0] * depth[1] / (color[1] * depth[0])
@@ -116,7 +121,7 @@ def require_same_shape(color: tuple[int, int], depth: tuple[int, int], stretch: 
         )
 
 
-def _measure(camera: Camera, axis: Axis) -> tuple[Array, Real] | None:
+def measure_of(camera: Camera, axis: Axis) -> tuple[Array, Real] | None:
     """The stored depth as each pixel's slope times the camera's own, plus a start. None where the two are the same."""
     own = {"perspective": ["camera"], "fisheye": ["ray"], "equirectangular": ["camera", "ray"]}[camera.lens.model]
     return None if axis in own else (_slopes(camera, axis), np.float32(camera.center[2] * (axis == "world")))
@@ -138,13 +143,18 @@ def _scale(values: Array, scale: Real, offset: Real, out: Array) -> None:
         out[i] = np.float32(values[i]) * scale + offset
 
 
+@helper
+def on_axis(stored: Real, slope: Real, center: Real) -> tuple[Real, bool]:
+    """The camera's inverse depth from 1 / stored depth, and whether the point is behind the camera."""
+    top, bottom = slope * stored, np.float32(1) - center * stored
+    behind = (top * bottom < 0) | (bottom == 0)
+    return np.float32(0) if behind else top / bottom, behind
+
+
 @kernel
 def _along_axis(depth: Depth, slopes: Array, center: Real, unknown: Mask) -> None:
-    """Turn 1 / stored depth into the camera's inverse depth, in place. A point behind the camera is unknown."""
     for y in range(depth.shape[0]):
         row, lost, slope = depth[y], unknown[y], slopes[y]
         for x in range(row.size):
-            top, bottom = slope[x] * row[x], np.float32(1) - center * row[x]
-            behind = (top * bottom < 0) | (bottom == 0)
-            row[x] = np.float32(0) if behind else top / bottom
+            row[x], behind = on_axis(row[x], slope[x], center)
             lost[x] |= behind

@@ -44,6 +44,7 @@ class Chain:
         self.lookahead = max(choice.lookahead for choice in self.choices)
         self.finishes = not any(choice.spec.final for choice in self.choices)
         self.warm_up = max(choice.spec.warm_up * choice.spec.stateful for choice in self.choices)
+        self.on_device = all(choice.spec.on_device for choice in self.choices)
         self.quick = all(choice.spec.quick for choice in self.choices)
         (self._last_resort,) = installed().parse(_LAST_RESORT)
         self._instances: dict[int, tuple[int, Filler]] = {}
@@ -93,7 +94,7 @@ class Chain:
         def rest(given: View) -> View:
             nonlocal rest_has_run
             rest_has_run = True
-            given = given if choice.spec.in_place else given.map_arrays(np.copy)
+            given = given if choice.spec.in_place or given.on_device else given.map_arrays(np.copy)
             return self._complete(index + 1, self._fill_from(index + 1, given, context, shot), context, shot)
 
         if choice.spec.stateful or _open_planes(view) & choice.spec.fills:
@@ -105,13 +106,15 @@ class Chain:
         if not (choice.spec.stateful or (planes and _open_planes(view) & planes)):
             return view
         spec = choice.spec
-        trusted = spec.in_place and planes == spec.fills
+        trusted = view.on_device or (spec.in_place and planes == spec.fills)
         # A filler with state may keep what it is given, so it gets arrays that will not change afterwards.
         given = view if trusted else view.map_arrays(np.copy if spec.stateful or spec.in_place else _read_only)
         try:
             result = self._instance(choice, shot).fill(given, replace(context, ahead=context.ahead[: choice.lookahead]))
             if not isinstance(result, View):
                 raise TypeError(f"returned {type(result).__name__}, not a View")
+            if view.on_device:
+                return result
             if "color" in planes and not (result.color is view.color and result.holes is view.holes):
                 _take("colour", view.color, view.holes, result.color, result.holes)
             if "depth" in planes and not (

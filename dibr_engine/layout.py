@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import singledispatch
 from typing import get_args
 
 import cv2
@@ -65,9 +66,17 @@ class Arrangement:
         return (2, 1) if self.layout == "interlaced" else (2, 2)
 
     def picture(self, views: Sequence[Picture]) -> Picture:
+        """On the host, wherever the views are."""
         if self.layout == "anaglyph" and len(views) == 2:
-            return anaglyph(*views)
-        return Picture(self.pack([view.color for view in views], average=True), views[0].space)
+            color = anaglyph(*views).color
+        else:
+            color = packed(views[0].color, [view.color for view in views], self)
+        return Picture(np.asarray(color), views[0].space)
+
+    def tile_shape(self, shape: tuple[int, ...]) -> tuple[int, int]:
+        """The rows and columns of one view, once it is packed."""
+        height, width = shape[-2:]
+        return max(height // (1 + (self.layout == "half-tb")), 1), max(width // (1 + (self.layout == "half-sbs")), 1)
 
     def pack(self, views: Sequence[Array], *, average: bool = False) -> Array:
         """Pack arrays of shape (..., H, W), the leftmost first. An anaglyph's masks and depth go side by side.
@@ -84,13 +93,16 @@ class Arrangement:
             return packed
         axis = -2 if self.layout.endswith("tb") else -1
         if self.layout.startswith("half"):
-            views = [_halve(view, axis, average) for view in views]
+            views = [_halve(view, axis, self.tile_shape(view.shape), average) for view in views]
         return np.concatenate(views, axis)
 
 
-def _halve(planes: Array, axis: int, average: bool) -> Array:
-    shape = list(planes.shape[-2:])
-    shape[axis] = max(shape[axis] // 2, 1)
+@singledispatch
+def packed(_first: Array, colors: Sequence[Array], arrangement: Arrangement) -> Array:
+    return arrangement.pack(colors, average=True)
+
+
+def _halve(planes: Array, axis: int, shape: tuple[int, int], average: bool) -> Array:
     if not average:
         return planes.take(2 * np.arange(shape[axis]), axis)
     return np.stack([cv2.resize(plane, shape[::-1], interpolation=cv2.INTER_AREA) for plane in planes])

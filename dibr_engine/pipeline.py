@@ -78,6 +78,14 @@ class Warped:
         synthesis = replace(self.synthesis, view=self.synthesis.view.map_arrays(np.copy), seconds=0)
         return Warped(synthesis, replace(self.context, rng=copy.deepcopy(self.context.rng)))
 
+    def on_host(self) -> "Warped":
+        """For a filler that does not take device arrays."""
+        synthesis, context = self.synthesis, self.context
+        synthesis = replace(synthesis, view=synthesis.view.on_host(), holes=np.asarray(synthesis.holes))
+        sources, ahead = [view.on_host() for view in context.sources], [frame.on_host() for frame in context.ahead]
+        current = context.current and context.current.on_host()
+        return Warped(synthesis, replace(context, sources=sources, ahead=ahead, current=current))
+
 
 def assumed_depth_step(known: Array) -> float:
     """One pixel of parallax for inverse depths that come without cameras."""
@@ -92,11 +100,12 @@ def synthesize(
     The pictures do not depend on the number of workers.
     """
     tasks = _tasks(requests, chain.lookahead, frames)
-    warp_one, fill_one = (
-        partial(_warp, plain=plain, share=workers.share, frugal=workers.frugal),
-        partial(filled, chain=chain),
-    )
-    finish_one = partial(finished, chain=chain, plain=plain)
+    fill_one, finish_one = partial(filled, chain=chain), partial(finished, chain=chain, plain=plain)
+
+    def warp_one(task: _Task) -> Warped:
+        warped = _warp(task, plain, workers.share, workers.frugal)
+        return warped.on_host() if warped.synthesis.view.on_device and not chain.on_device else warped
+
     if chain.stateful:
         return workers.map(finish_one, workers.map(fill_one, workers.map(warp_one, tasks), serial=True))
     # One thread does all three, while the view is in its cache.
@@ -107,7 +116,7 @@ def warped_views(
     requests: Iterable[Request], lookahead: int, share: Share, frames: range, *, plain: bool
 ) -> Iterator[Warped]:
     """The first step of `synthesize` alone, on this thread."""
-    return (_warp(task, plain, share) for task in _tasks(requests, lookahead, frames))
+    return (_warp(task, plain, share).on_host() for task in _tasks(requests, lookahead, frames))
 
 
 def in_shots(requests: Iterable[Request]) -> Iterator[Request]:

@@ -38,7 +38,7 @@ class Shots:
 def _light(picture: Picture) -> Array:
     """Some of the pixels of one channel, with black at 0 and the peak near 1."""
     step, channel = max(min(picture.size[0] // SIZE[0], picture.size[1] // SIZE[1]) // 4, 1), picture.space.bright
-    plane = picture.color[channel, ::step, ::step] - np.float32(picture.space.black[channel])
+    plane = np.asarray(picture.color)[channel, ::step, ::step] - np.float32(picture.space.black[channel])
     return plane / np.float32(picture.space.peak)
 
 

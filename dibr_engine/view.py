@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import singledispatch
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -84,10 +86,18 @@ class View(Picture):
     holes: Mask
     depth_holes: Mask
     extras: Mapping[str, Array] = field(default_factory=dict)
+    on_device: ClassVar[bool] = False
+
+    def on_host(self) -> "View":
+        """With NumPy's arrays, if it is on a GPU."""
+        return self
+
+    def _no_holes(self) -> Mask:
+        return np.zeros(self.holes.shape, bool)
 
     def filled(self, *, color: Planes | None = None, inverse_depth: Depth | None = None) -> "View":
         """This view with the given planes, and no holes left in them."""
-        view, nowhere = self, np.zeros(self.holes.shape, bool)
+        view, nowhere = self, self._no_holes()
         if color is not None:
             view = replace(view, color=color, holes=nowhere)
         if inverse_depth is not None:
@@ -102,10 +112,18 @@ class View(Picture):
     def transposed(self) -> "View":
         """A copy with x and y exchanged, in the camera too, so that a method that works on rows works on columns."""
         camera = replace(self.camera, intrinsics=self.camera.intrinsics[[1, 0, 2]], size=self.camera.size[::-1])
-        return replace(self.map_arrays(_transposed), camera=camera)
+        return replace(self.map_arrays(transposed), camera=camera)
 
 
-def _transposed(array: Array) -> Array:
+@singledispatch
+def source_view(depth: Depth, unknown: Mask | None, picture: Picture, camera: Camera) -> View:
+    """A picture that has all its colour, wherever its depth is."""
+    holes = np.zeros(depth.shape, bool)
+    return View(picture.color, picture.space, depth, camera, holes, holes.copy() if unknown is None else unknown)
+
+
+@singledispatch
+def transposed(array: Array) -> Array:
     """OpenCV works in blocks, and is several times quicker than NumPy on large pictures."""
     out = np.empty_like(array.swapaxes(-1, -2), order="C")
     bytes_or_wider = np.uint8 if array.dtype == bool else array.dtype
@@ -126,6 +144,9 @@ class Frame:
     sources: Mapping[str, View]
     shot: int = 0
     metric: bool = False
+
+    def on_host(self) -> "Frame":
+        return replace(self, sources={name: view.on_host() for name, view in self.sources.items()})
 
     @property
     def room(self) -> float:

@@ -1,11 +1,12 @@
+import ctypes.util
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from dibr_sequences.demo import write_scene
-
+if not ctypes.util.find_library("cuda"):  # Numba reads this when it is imported.
+    os.environ.setdefault("NUMBA_ENABLE_CUDASIM", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -22,6 +23,8 @@ def data():
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
     """Four frames of the demo's scene. Tests must not change it."""
+    from dibr_sequences.demo import write_scene
+
     folder = tmp_path_factory.mktemp("demo") / "scene"
     write_scene(folder, frames=4)
     return folder

@@ -30,6 +30,7 @@ _LEFT_OUT = {
     "codec",
     "quality",
     "tracks",
+    "device",
 }
 
 

@@ -124,5 +124,12 @@ job_options = _together(
         show_default=True,
         help="plain is the textbook warp, with no foreground growth and no finishing.",
     ),
+    click.option(
+        "--device",
+        type=choice(defaults.Device),
+        default="cpu",
+        show_default=True,
+        help="cuda works on an NVIDIA GPU: wholly with --filler background or hhf, and otherwise up to the filler.",
+    ),
     run_options,
 )

@@ -3,10 +3,11 @@
 import itertools
 import math
 from dataclasses import dataclass
+from functools import singledispatch
 
 import numpy as np
 
-from dibr_engine.arrays import Depth
+from dibr_engine.arrays import Array, Depth
 
 _ROUNDING = 1e-5  # A range that is this small a share of the values is none.
 _SAMPLE = 1 << 16
@@ -34,17 +35,15 @@ class DepthRange:
     @classmethod
     def of(cls, depth: Depth, noise: float, code: float) -> "DepthRange":
         """Without outliers. Depth that spans no more than `noise` is flat. `code` is its step, or 0 for none."""
-        values = np.sort(_sample(depth))
+        spread, middle = samples_of(depth)
+        values = np.sort(spread)
         values = _trimmed(values, min(max(int(_STRAY * values.size), _FEWEST_STRAY), int(_MOST_STRAY * values.size)))
         rest = _trimmed(values, int(_SMALL * values.size))
         if rest[-1] - rest[0] > max(_RELIEF * (values[-1] - values[0]), noise, _RELIEF_CODES * code):
             values = rest
-        far, near, (height, width) = float(values[0]), float(values[-1]), depth.shape
+        far, near = float(values[0]), float(values[-1])
         if near - far <= noise:
             return cls(far, far, far)
-        middle = depth[
-            height // 4 : height - height // 4 : height // 64 + 1, width // 4 : width - width // 4 : width // 64 + 1
-        ]
         return cls(far, near, min(max(float(np.sort(middle, axis=None)[int(_SUBJECT * middle.size)]), far), near))
 
     @property
@@ -65,10 +64,15 @@ class DepthRange:
         return DepthRange(far, near, min(max(self.subject + slow * (own.subject - self.subject), far), near))
 
 
-def _sample(depth: Depth) -> Depth:
-    """Evenly spaced values. A step that shares no factor with the width meets every column, and so thin poles too."""
+@singledispatch
+def samples_of(depth: Array) -> tuple[Array, Array]:
+    """Evenly spaced values from all over it, and from its middle.
+
+    A step that shares no factor with the width meets every column, and so thin poles too.
+    """
     step = next(n for n in itertools.count(math.ceil(depth.size / _SAMPLE)) if math.gcd(n, depth.shape[1]) == 1)
-    return depth.reshape(-1)[::step]
+    middle = (slice(side // 4, side - side // 4, side // 64 + 1) for side in depth.shape)
+    return depth.reshape(-1)[::step], depth[*middle]
 
 
 def _trimmed(values: Depth, count: int) -> Depth:

@@ -3,6 +3,8 @@
 Smooth parts are interpolated. Near a step, each pixel takes the weighted median of the nine samples around it.
 """
 
+from functools import singledispatch
+
 import cv2
 import numpy as np
 
@@ -20,15 +22,29 @@ SLACK = np.float32(0.1)  # Of the step. Beyond it, a sample weighs less the furt
 QUANTILE = np.float32(0.55)  # Foreground that is left behind shows more than background that is carried along.
 
 
+@singledispatch
 def enlarge(depth: Depth, picture: Picture, pixel: float) -> Depth:
     """`pixel` is the inverse depth of one pixel of parallax."""
     out: Array = cv2.resize(depth, picture.size)
     guide = np.stack([cv2.resize(plane, depth.shape[::-1]) for plane in picture.color])
     square = np.ones((3, 3), np.uint8)
     steps = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, square) > STEP * pixel
-    like = np.float32((_LIKE * picture.space.peak) ** -2)
-    _snap(depth, guide, np.flatnonzero(steps), picture.color, np.float32(pixel), like, out)
+    _snap(depth, guide, np.flatnonzero(steps), picture.color, np.float32(pixel), likeness(picture), out)
     return out
+
+
+def likeness(picture: Picture) -> Real:
+    return np.float32((_LIKE * picture.space.peak) ** -2)
+
+
+@helper
+def cell_position(pixel: int, cells: int, pixels: int) -> Real:
+    return (np.float32(pixel) + HALF) * (np.float32(cells) / np.float32(pixels)) - HALF
+
+
+@helper
+def snapped(guess: Real, median: Real, pixel: Real) -> Real:
+    return median if abs(median - guess) > AGREED * pixel else guess
 
 
 @helper
@@ -38,7 +54,7 @@ def _between(before: Real, here: Real, after: Real) -> Real:
 
 
 @helper
-def _gather(depth: Depth, guide: Planes, y: int, x: int, pixel: Real, samples: Array) -> None:
+def gather_samples(depth: Depth, guide: Planes, y: int, x: int, pixel: Real, samples: Array) -> None:
     """The nine around a cell, from far to near. The rows are depth, purity, y, x and the three colours."""
     height, width = depth.shape
     for k in range(9):
@@ -56,7 +72,7 @@ def _gather(depth: Depth, guide: Planes, y: int, x: int, pixel: Real, samples: A
 
 
 @helper
-def _medians(samples: Array, pixels: Array, like: Real, sums: Array, medians: Array) -> None:
+def weighted_medians(samples: Array, pixels: Array, like: Real, sums: Array, medians: Array) -> None:
     """The rows of `pixels` are the interpolated depth, y, x and the three colours. The inner loops are vectorised."""
     guess, ys, xs, a, b, c = pixels[0], pixels[1], pixels[2], pixels[3], pixels[4], pixels[5]
     strictness = ONE / (SLACK * (samples[0, 8] - samples[0, 0]))
@@ -85,20 +101,19 @@ def _snap(depth: Depth, guide: Planes, cells: Array, color: Planes, pixel: Real,
     most = -(-most // LANES) * LANES
     samples, medians = np.empty((7, 9), np.float32), np.zeros(most, np.float32)
     pixels, sums = np.zeros((6, most), np.float32), np.zeros((10, most), np.float32)
-    down, across = np.float32(rows / height), np.float32(columns / width)
     for cell in cells:
         (j, i), n = divmod(cell, columns), 0
         ys, xs = _covered(j, rows, height), _covered(i, columns, width)
         for y in ys:
             for x in xs:
-                pixels[0, n], pixels[1, n] = out[y, x], (np.float32(y) + HALF) * down - HALF
-                pixels[2, n] = (np.float32(x) + HALF) * across - HALF
+                pixels[0, n], pixels[1, n] = out[y, x], cell_position(y, rows, height)
+                pixels[2, n] = cell_position(x, columns, width)
                 pixels[3, n], pixels[4, n], pixels[5, n] = color[0, y, x], color[1, y, x], color[2, y, x]
                 n += 1
-        _gather(depth, guide, j, i, pixel, samples)
-        _medians(samples, pixels, like, sums, medians)
+        gather_samples(depth, guide, j, i, pixel, samples)
+        weighted_medians(samples, pixels, like, sums, medians)
         n = 0
         for y in ys:
             for x in xs:
-                out[y, x] = medians[n] if abs(medians[n] - out[y, x]) > AGREED * pixel else out[y, x]
+                out[y, x] = snapped(out[y, x], medians[n], pixel)
                 n += 1

@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from dibr_engine.arrays import Array, Depth, Mask
 from dibr_engine.camera import Camera
 from dibr_engine.depth import require_same_shape
+from dibr_engine.devices import Place, on_the_host
 from dibr_engine.film.bars import Bars
 from dibr_engine.film.depth_range import DepthRange
 from dibr_engine.film.enlarge import enlarge
 from dibr_engine.film.rig import StereoRig
 from dibr_engine.film.terraces import VISIBLE, smooth_terraces
-from dibr_engine.view import Gray, Picture, View
+from dibr_engine.planes import Window, extended, extremes, fitted, swollen
+from dibr_engine.view import Gray, Picture, View, source_view
 from dibr_engine.warp.sharpen import sharpen_edges
 from dibr_engine.warp.unknown import completed
 
@@ -43,19 +44,29 @@ class Source:
     own: DepthRange
 
     @classmethod
-    def of(cls, picture: Picture, stored: Gray, traits: Traits, rig: StereoRig, bars: Bars, *, plain: bool) -> "Source":
+    def of(
+        cls,
+        picture: Picture,
+        stored: Gray,
+        traits: Traits,
+        rig: StereoRig,
+        bars: Bars,
+        *,
+        plain: bool,
+        place: Place = on_the_host,
+    ) -> "Source":
         require_same_shape(picture.size, stored.size, traits.stretch)
         coding, literal = rig.coding(stored), bool(rig.disparity_scale)  # True disparity is taken at its word.
         as_it_is = plain or literal or not rig.strength
-        depth, unknown = coding.decode(stored.values if as_it_is else _shrunk(stored.values, traits.edge_width))
-        if unknown.all():  # Nothing to go by: both eyes get the picture as it is.
-            depth[:] = unknown[:] = 0
-        depth = completed(depth, unknown)
-        inner, code = _cover_bars(depth, bars, picture.size), 1 if stored.bits and not coding.metric else 0
+        depth, unknown = coding.decode(place(stored.values if as_it_is else _shrunk(stored.values, traits.edge_width)))
+        if blank := unknown.all():  # Nothing to go by: both eyes get the picture as it is.
+            depth.fill(0)
+        inner, code = _clear_of(bars, depth.shape, picture.size), 1 if stored.bits and not coding.metric else 0
+        depth = extended(depth if blank else completed(depth, unknown), inner)
         if literal:
-            own = DepthRange(*cv2.minMaxLoc(depth)[:2])
+            own = DepthRange(*extremes(depth))
         else:
-            own = DepthRange.of(inner, code * traits.noise, code)
+            own = DepthRange.of(fitted(depth, (depth.shape[1], depth.shape[0]), inner), code * traits.noise, code)
             depth.clip(own.far, own.near, out=depth)  # Outliers would get more disparity than the strength allows.
         parallax = 0 if plain else rig.pixels_per_depth(picture.size[0], own) * (1 if rig.keep else 0.5)
         if code * parallax > VISIBLE and not literal:
@@ -64,8 +75,8 @@ class Source:
         if parallax and depth.size < picture.color[0].size:
             depth = enlarge(depth, picture, 1 / parallax)
         if parallax and not literal and max(scale, traits.edge_width) > _SOFT and scale < _ENLARGED:
-            depth = _swollen(depth)
-        view = _between(bars, picture, depth, unknown if plain else None)
+            depth = swollen(depth)  # A guessed outline wavers, and so would a thin thing with no more than that.
+        view = _between(bars, picture, depth, unknown if plain and not blank else None)
         if parallax and not literal:
             sharpen_edges(view, 1 / parallax, round(scale) // 2)
         return cls(picture, bars, view, own)
@@ -88,7 +99,7 @@ class Surround:
     def around(self, view: View, holes: Mask) -> tuple[View, Mask]:
         """The bars are the input's own pixels, so any writing in them stays on the screen."""
         color, window = self.picture.color.copy(), self.bars.window(self.picture.size)
-        color[:, *window] = view.color
+        color[:, *window], holes = (view := view.on_host()).color, np.asarray(holes)
 
         def padded(array: Array, value: float = 0) -> Array:
             return np.pad(array, (self.bars.rows, self.bars.columns), constant_values=value)
@@ -98,22 +109,13 @@ class Surround:
         return View(color, view.space, depth, self.camera, *masks, extras), padded(holes)
 
 
-def _cover_bars(depth: Depth, bars: Bars, size: tuple[int, int]) -> Depth:
-    """Repeat the depth between the bars over them, and return that part."""
+def _clear_of(bars: Bars, shape: tuple[int, ...], size: tuple[int, int]) -> Window:
+    """The part of a depth picture that owes nothing to the bars of a picture of `size`."""
     parts = []
-    for lines, pair, length in (depth, bars.rows, size[1]), (depth.T, bars.columns, size[0]):
-        first, last = (bar and int((bar / length + _BLEED) * len(lines) + 1) for bar in pair)
-        if first + last >= len(lines):
-            first = last = 0
-        stop = len(lines) - last
-        lines[:first], lines[stop:] = lines[first], lines[stop - 1]
-        parts.append(slice(first, stop))
-    return depth[*parts]
-
-
-def _swollen(depth: Array) -> Array:
-    """Near things, a pixel larger. A guessed outline wavers, and so would a thin thing that had no more than that."""
-    return cv2.dilate(depth, np.ones((3, 3), np.uint8))
+    for lines, pair, length in zip(shape, (bars.rows, bars.columns), size[::-1], strict=True):
+        first, last = (bar and int((bar / length + _BLEED) * lines + 1) for bar in pair)
+        parts.append(slice(first, lines - last) if first + last < lines else slice(None))
+    return parts[0], parts[1]
 
 
 def _shrunk(depth: Array, edge_width: float) -> Array:
@@ -127,13 +129,6 @@ def _shrunk(depth: Array, edge_width: float) -> Array:
 
 def _between(bars: Bars, picture: Picture, depth: Depth, unknown: Mask | None) -> View:
     window = bars.window(picture.size)
-
-    def fitted(array: Array) -> Array:
-        if array.shape[::-1] != picture.size:
-            array = cv2.resize(array, picture.size, interpolation=cv2.INTER_NEAREST_EXACT)
-        return np.ascontiguousarray(array[window])
-
-    color = np.ascontiguousarray(picture.color[:, *window])
-    holes = np.zeros(color.shape[1:], bool)
-    unknown = holes.copy() if unknown is None else fitted(unknown.view(np.uint8)) > 0
-    return View(color, picture.space, fitted(depth), Camera.frontal((color.shape[2], color.shape[1])), holes, unknown)
+    inner = Picture(np.ascontiguousarray(picture.color[:, *window]), picture.space)
+    unknown = None if unknown is None else fitted(unknown, picture.size, window)
+    return source_view(fitted(depth, picture.size, window), unknown, inner, Camera.frontal(inner.size))

@@ -12,7 +12,7 @@ from types import MappingProxyType
 from typing import Any, ClassVar, Generic, TypeVar, get_args
 
 from dibr_engine.contract import Plane
-from dibr_engine.defaults import Warp
+from dibr_engine.defaults import Device, Warp
 from dibr_engine.errors import require_choice
 from dibr_engine.filling import Chain, FillerLike
 from dibr_engine.io.clip import Clip
@@ -58,14 +58,16 @@ def name_of(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Pace:
-    """A job's threads, by default those of the machine that runs it, and the length of its segments."""
+    """A job's threads, by default those of the machine that runs it, the length of its segments, and where it warps."""
 
     workers: int | None
     segment_frames: int | None
+    device: Device = "cpu"
 
     def __post_init__(self) -> None:
         Workers(self.workers)
         require_length(self.segment_frames)
+        require_choice("device", self.device, get_args(Device))
 
 
 class Job(ABC, Generic[Yielded]):
@@ -83,7 +85,7 @@ class Job(ABC, Generic[Yielded]):
     def __init__(self, filler: FillerLike, warp: Warp, pace: Pace) -> None:
         require_choice("warp", warp, get_args(Warp))
         self.plain, self.chain = warp == "plain", Chain(filler, self.plane)
-        self.workers, self._segment_frames = pace.workers, pace.segment_frames
+        self.workers, self._segment_frames, self._device = pace.workers, pace.segment_frames, pace.device
         self._running: Generator[Yielded] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -123,8 +125,12 @@ class Job(ABC, Generic[Yielded]):
     def _result(self, synthesis: Synthesis, *, measure: bool) -> tuple[Result, Evidence | None]:
         target, view, holes = synthesis.target, synthesis.view, synthesis.holes
         truth = target.truth() if measure and target.truth else None
-        metrics, evidence = assess(view, holes, truth, view.camera) if measure else ({}, None)
-        return Result(synthesis.frame, synthesis.time, target.name, view, holes, metrics), evidence
+        result = Result(synthesis.frame, synthesis.time, target.name, view, holes, {})
+        if not measure:
+            return result, None
+        result = result.on_host()
+        metrics, evidence = assess(result.view, result.holes, truth, view.camera)
+        return replace(result, metrics=metrics), evidence
 
     @abstractmethod
     def _present(self, group: Sequence[Result]) -> Yielded: ...
@@ -138,7 +144,12 @@ class Job(ABC, Generic[Yielded]):
     def settings(self) -> dict[str, Any]:
         """For a report's header."""
         frames, warp = [self.frames.start, self.frames.stop], "plain" if self.plain else "full"
-        return self._settings | {"frames": frames, "fps": self.reader.playback.rate, "warp": warp}
+        return self._settings | {
+            "frames": frames,
+            "fps": self.reader.playback.rate,
+            "warp": warp,
+            "device": self._device,
+        }
 
     @property
     def identity(self) -> dict[str, object]:

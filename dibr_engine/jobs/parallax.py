@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from dibr_engine import defaults
-from dibr_engine.defaults import CameraPath, DepthKind, Warp
+from dibr_engine.defaults import CameraPath, DepthKind, Device, Warp
 from dibr_engine.errors import require_choice
 from dibr_engine.filling import FillerLike
 from dibr_engine.film.film import Film
@@ -37,6 +37,7 @@ def parallax(
     fps: float | str | Fraction | None = None,
     workers: int | None = None,
     segment_frames: int | None = None,
+    device: Device = "cpu",
 ) -> "Parallax":
     """Plan a clip that loops. Iterate the job for a `StereoResult` with one view per frame, or `save` it.
 
@@ -53,7 +54,7 @@ def parallax(
     if (length := path_length(length, len(whole))) > len(whole):
         clips, rate = [Looped(clip, whole, length) for clip in clips], film.reader.playback.rate
     reader = Reader(clips, slice(length) if frames is None else frames, rate)
-    return Parallax(replace(film, reader=reader), name, length, filler, warp, Pace(workers, segment_frames))
+    return Parallax(replace(film, reader=reader), name, length, filler, warp, Pace(workers, segment_frames, device))
 
 
 class Parallax(Stereo):

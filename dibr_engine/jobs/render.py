@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from dibr_engine.defaults import STRENGTH, VIDEO_FILLER, Codec, Warp
+from dibr_engine.defaults import STRENGTH, VIDEO_FILLER, Codec, Device, Warp
 from dibr_engine.depth import DepthCoding
+from dibr_engine.devices import Place, placing
 from dibr_engine.errors import about
 from dibr_engine.filling import FillerLike
 from dibr_engine.io.altered import Later
@@ -54,6 +55,7 @@ def render(
     fps: float | str | Fraction | None = None,
     workers: int | None = None,
     segment_frames: int | None = None,
+    device: Device = "cpu",
 ) -> "Render":
     """Plan views of `scene`. Iterate the job for a `Result` per frame and view, or `save` it.
 
@@ -73,7 +75,7 @@ def render(
     rate, wish = scene.rate if fps is None else frame_rate(fps), Wish(sources, target, views, path, nearest, strength)
     with about(scene.path):
         itinerary = Itinerary(scene, wish)
-    job = Render(scene, itinerary, frames, length, rate, filler, warp, Pace(workers, segment_frames))
+    job = Render(scene, itinerary, frames, length, rate, filler, warp, Pace(workers, segment_frames, device))
     scene.tell_notes()
     return job
 
@@ -130,6 +132,7 @@ class Render(ViewJob[Result]):
     def _image(self, coding: DepthCoding, content: Content, path: Path, results: Sequence[Result]) -> Picture | Gray:
         """Raw files get the format that a configuration gives their camera. Otherwise depth gets the source's."""
         (result,), clip, formats = results, self._clips[1], self._scene.order.formats
+        result = result if content == "color" else result.on_host()
         if content in UNFILLED:
             view, holes, content = result.view, result.holes, UNFILLED[content]
             color = np.where(holes, view.space.black[:, None, None], view.color)
@@ -151,7 +154,7 @@ class Render(ViewJob[Result]):
 
     def requests(self, workers: Workers, frames: range, *, truth: bool) -> Iterator[Request]:
         truths = self._truths(asked=truth)
-        load = partial(self._load, truths, workers.share if workers.frugal else one_by_one)
+        load = partial(self._load, truths, placing(self._device), workers.share if workers.frugal else one_by_one)
         return in_shots(workers.map(load, self.reader.read(truths, frames)))
 
     def _truth(self, course: Course) -> Clip | None:
@@ -160,20 +163,20 @@ class Render(ViewJob[Result]):
             return None
         return Later(self._scene.clips(course.place.real or "", depth=False)[0], course.place.later)
 
-    def _load(self, truths: Sequence[Clip | None], share: Share, instant: Instant) -> Request:
+    def _load(self, truths: Sequence[Clip | None], place: Place, share: Share, instant: Instant) -> Request:
         targets = [course.target(self._scene, instant.number, self._length) for course in self._courses]
         targets = [
             replace(target, truth=partial(sized_color, clip, stored, target.camera.size)) if clip and stored else target
             for target, clip, stored in zip(targets, truths, instant.truths, strict=True)
         ]
         used, views = [name for name in self._sources if any(name in each.sources for each in targets)], {}
-        share(lambda name: views.update({name: self._source(name, instant)}), used)
+        share(lambda name: views.update({name: self._source(name, instant, place)}), used)
         frame = Frame(instant.number, instant.time, {name: views[name] for name in used}, metric=self._scene.metric)
         return frame, targets
 
-    def _source(self, name: str, instant: Instant) -> View:
+    def _source(self, name: str, instant: Instant, place: Place) -> View:
         index = 2 * self._sources.index(name)
-        view = self._scene.view_of(name, instant.number, self._clips[index:][:2], instant.inputs[index:][:2])
+        view = self._scene.view_of(name, instant.number, self._clips[index:][:2], instant.inputs[index:][:2], place)
         if self.plain or view.camera.lens.model == "fisheye":  # Its corners have no depth because they show nothing.
             return view
         return complete_depth(view) if view.camera.wraps else without_dead_lines(complete_depth(view))

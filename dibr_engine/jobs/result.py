@@ -1,8 +1,11 @@
 """What a job yields."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Self
+
+import numpy as np
 
 from dibr_engine.arrays import Array, Depth, Mask
 from dibr_engine.layout import Arrangement
@@ -20,6 +23,9 @@ class Result:
     view: View
     holes: Mask
     metrics: Metrics
+
+    def on_host(self) -> Self:
+        return replace(self, view=self.view.on_host(), holes=np.asarray(self.holes)) if self.view.on_device else self
 
     @property
     def rgb(self) -> Array:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import get_args
 
 from dibr_engine import defaults
-from dibr_engine.defaults import Codec, Convergence, DepthKind, Eye, Layout, Packing, Warp
+from dibr_engine.defaults import Codec, Convergence, DepthKind, Device, Eye, Layout, Packing, Warp
 from dibr_engine.depth import DepthCoding
+from dibr_engine.devices import Place, placing
 from dibr_engine.errors import DibrError, about, require_choice
 from dibr_engine.filling import FillerLike
 from dibr_engine.film.bars import Bars
@@ -57,6 +58,7 @@ def stereo(
     fps: float | str | Fraction | None = None,
     workers: int | None = None,
     segment_frames: int | None = None,
+    device: Device = "cpu",
 ) -> "Stereo":
     """Plan a stereo conversion. Iterate the job for a `StereoResult` per frame, or `save` it, or `preview` it.
 
@@ -83,7 +85,7 @@ def stereo(
         Path(video), packed or Path(depth or ""), rig, frames, rate, kind_is_named=bool(depth_kind), yuv=yuv
     )
     real = None if truth is None else open_clip(Path(truth), given(yuv)[0])
-    return Stereo(film, real, comfort, arrangement, filler, warp, Pace(workers, segment_frames))
+    return Stereo(film, real, comfort, arrangement, filler, warp, Pace(workers, segment_frames, device))
 
 
 class Stereo(ViewJob[StereoResult]):
@@ -147,7 +149,7 @@ class Stereo(ViewJob[StereoResult]):
     def requests(self, workers: Workers, frames: range, *, truth: bool) -> Iterator[Request]:
         clip, director = self._truth, Director(self._rig, self._eyes, self._comfort)
         pictures = workers.map(self._decode, self.reader.read([clip], frames))
-        for instant, source in workers.map(self._prepare, self._with_bars(pictures)):
+        for instant, source in workers.map(partial(self._prepare, placing(self._device)), self._with_bars(pictures)):
             real = partial(sized_color, clip, stored, self._size) if clip and (stored := instant.truths[0]) else None
             yield director.request(instant.number, instant.time, source, {self._scored_eye: real} if real else {})
 
@@ -160,11 +162,11 @@ class Stereo(ViewJob[StereoResult]):
             bars = bars if self._rig.disparity_scale else bars.following(picture)
             yield instant, picture, bars
 
-    def _prepare(self, item: tuple[Instant, Picture, Bars]) -> tuple[Instant, Source]:
+    def _prepare(self, place: Place, item: tuple[Instant, Picture, Bars]) -> tuple[Instant, Source]:
         instant, picture, bars = item
         depth = instant.inputs[1].gray()
         with about(self.reader.inputs[1].path):
-            return instant, Source.of(picture, depth, self.film.traits, self._rig, bars, plain=self.plain)
+            return instant, Source.of(picture, depth, self.film.traits, self._rig, bars, plain=self.plain, place=place)
 
     def _result(self, synthesis: Synthesis, *, measure: bool) -> tuple[Result, Evidence | None]:
         return super()._result(with_bars(synthesis), measure=measure)

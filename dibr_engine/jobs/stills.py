@@ -17,11 +17,13 @@ from dibr_engine.defaults import (
     STRENGTH,
     Convergence,
     DepthKind,
+    Device,
     Edges,
     Eye,
     Warp,
 )
 from dibr_engine.depth import DepthCoding
+from dibr_engine.devices import Place, on_the_host, placing
 from dibr_engine.errors import DibrError, about, require_choice
 from dibr_engine.filling import Chain, FillerLike
 from dibr_engine.film.bars import Bars
@@ -54,6 +56,7 @@ def stereo_pair(
     filler: FillerLike = FILLER,
     warp: Warp = "full",
     workers: int | None = None,
+    device: Device = "cpu",
 ) -> tuple[Array, Array]:
     """The left and the right eye for (H, W, 3) RGB, uint8 or uint16, in the same shape and type.
 
@@ -69,16 +72,26 @@ def stereo_pair(
     rig, chain = StereoRig(strength, convergence, keep, disparity_scale, depth_kind, invalid), Chain(filler)
     picture, depth = _picture(rgb), Gray.of(_depth_array(inverse_depth))
     with Workers(workers) as pool:
-        _, eyes = eyes_of_picture(picture, depth, Traits(edge_width([depth])), rig, chain, pool, plain=warp == "plain")
+        _, eyes = eyes_of_picture(
+            picture, depth, Traits(edge_width([depth])), rig, chain, pool, plain=warp == "plain", place=placing(device)
+        )
         left, right = pool.map(lambda eye: eye.rgb, eyes)
     return left, right
 
 
 def eyes_of_picture(
-    picture: Picture, depth: Gray, traits: Traits, rig: StereoRig, chain: Chain, pool: Workers, *, plain: bool = False
+    picture: Picture,
+    depth: Gray,
+    traits: Traits,
+    rig: StereoRig,
+    chain: Chain,
+    pool: Workers,
+    *,
+    plain: bool = False,
+    place: Place = on_the_host,
 ) -> tuple[Source, list[View]]:
     bars = Bars() if rig.disparity_scale else Bars().following(picture)
-    source = Source.of(picture, depth, traits, rig, bars, plain=plain)
+    source = Source.of(picture, depth, traits, rig, bars, plain=plain, place=place)
     request = Director(rig, lambda _: Arrangement("sbs").eyes, COMFORT).request(0, Fraction(0), source, {})
     return source, [with_bars(eye).view for eye in synthesize([request], chain, pool, plain=plain)]
 

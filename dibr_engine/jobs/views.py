@@ -83,9 +83,11 @@ class ViewJob(Job[Yielded]):
         return encoding
 
     def _image(self, coding: DepthCoding, content: Content, path: Path, results: Sequence[Result]) -> Picture | Gray:
-        arrangement, views = self.arrangement or Arrangement("left"), [result.view for result in results]
+        arrangement = self.arrangement or Arrangement("left")
         if content == "color":
-            return arrangement.picture(views)
+            return arrangement.picture([result.view for result in results])
+        results = [result.on_host() for result in results]
+        views = [result.view for result in results]
         if content == "holes":
             grays = [Gray(result.holes * np.uint8(255), 8) for result in results]
         elif path.suffix.lower() in FLOAT_ENDINGS:

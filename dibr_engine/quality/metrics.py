@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import singledispatch
 
 import numpy as np
 
@@ -32,6 +33,7 @@ class Evidence:
     large_error: float = 0  # Where the scale of an error map ends.
 
 
+@singledispatch
 def share_of(mask: Array) -> float:
     return int(np.count_nonzero(mask)) / mask.size
 

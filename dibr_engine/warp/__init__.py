@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import singledispatch
 
 import numpy as np
 
-from dibr_engine.arrays import Depth, Planes
+from dibr_engine.arrays import Array, Depth, Planes, Real
 from dibr_engine.camera import Camera
 from dibr_engine.rays import ray_table
 from dibr_engine.threads import Share, one_by_one
@@ -39,11 +40,9 @@ def warp(
     for source, baseline in zip(sources, baselines, strict=True):
         if baseline.identical:
             color = source.space.convert(source.color, space)
-            return replace(source, color=color, space=space, camera=camera).map_arrays(np.copy)
+            return replace(source, color=color, space=space, camera=camera).map_arrays(lambda array: array.copy())
 
-    width, height = camera.size
-    colors = np.empty((len(sources), 3, height, width), space.dtype)
-    depths = np.empty((len(sources), height, width), np.float32)
+    colors, depths = layers_for(sources[0], len(sources), camera)
 
     def draw(i: int) -> None:
         converted = replace(sources[i], color=sources[i].space.convert(sources[i].color, space), space=space)
@@ -55,9 +54,26 @@ def warp(
         pixel = shortest_baseline(sources, camera).depth_step(1)
         says = np.array(fades or [1] * len(sources), np.float32)
         color, depth = blend(colors, depths, proximity(sources, camera) * says, says, pixel, space.peak, plain=plain)
-    holes = np.zeros((height, width), bool)
-    mark_holes(color, depth, space.black, holes)
-    return View(color, space, depth, camera, holes, holes.copy())
+    return with_holes(sources[0], color, depth, camera)
+
+
+@singledispatch
+def layers_for(source: View, count: int, camera: Camera) -> tuple[Array, Array]:
+    """Room for the colour and the depth of each source, where the first one's are."""
+    shape = camera.size[::-1]
+    return np.empty((count, 3, *shape), source.space.dtype), np.empty((count, *shape), np.float32)
+
+
+@singledispatch
+def with_holes(source: View, color: Planes, depth: Depth, camera: Camera) -> View:
+    holes = np.zeros(depth.shape, bool)
+    mark_holes(color, depth, source.space.black, holes)
+    return View(color, source.space, depth, camera, holes, holes.copy())
+
+
+def steps_of(baseline: Baseline, *, grow: bool) -> tuple[Real, Real]:
+    """The differences in depth at which the foreground grows, and at which the surface tears."""
+    return baseline.depth_step(GROW_PIXELS) if grow else -EMPTY, baseline.depth_step(TEAR_PIXELS)
 
 
 def shortest_baseline(sources: Sequence[View], camera: Camera) -> Baseline:
@@ -65,13 +81,13 @@ def shortest_baseline(sources: Sequence[View], camera: Camera) -> Baseline:
     return min((Baseline.between(source.camera, camera) for source in sources), key=lambda baseline: baseline.reach)
 
 
+@singledispatch
 def warp_source(source: View, camera: Camera, baseline: Baseline, color: Planes, depth: Depth, *, grow: bool) -> None:
     """Warp one source into `color` and `depth`. The depth is EMPTY where the source shows nothing."""
     surface = source.inverse_depth
     if source.depth_holes.any():
         surface = np.where(source.depth_holes, EMPTY, surface)
-    step = baseline.depth_step(GROW_PIXELS) if grow else -EMPTY
-    tear, peak = baseline.depth_step(TEAR_PIXELS), np.float32(source.space.peak)
+    (step, tear), peak = steps_of(baseline, grow=grow), np.float32(source.space.peak)
     if baseline.rectified:
         line = packed_room(source.color)
         warp_rows(source.color, surface, baseline.parallax, baseline.offset, step, tear, peak, line, color, depth)

@@ -1,6 +1,7 @@
 """What the sources show just past a silhouette: background that the target may not see at all."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -43,14 +44,19 @@ def nearest_pixel(x: Real, y: Real, depth: Depth) -> tuple[Real, Real]:
     return np.uint32(clamp(y + HALF, ZERO, real(height - 1))), np.uint32(clamp(x + HALF, ZERO, real(width - 1)))
 
 
+@helper
+def follow(depth: Depth, backward: Projection, x: Real, y: Real, dx: Real, dy: Real) -> tuple[Real, ...]:
+    """In the source: x, y and depth just inside an edge, and x and y just outside it. Last, the view's own depth."""
+    front, dx, dy = depth[nearest_pixel(x, y, depth)], dx * CLEAR, dy * CLEAR
+    inner, outer = project(backward, x - dx, y - dy, front), project(backward, x + dx, y + dy, front)
+    return inner[0], inner[1], inner[2], outer[0], outer[1], front
+
+
 @kernel
 def _follow(edges: Array, depth: Depth, backward: Projection, places: Array) -> None:
-    """In the source: x, y and depth just inside each edge, and x and y just outside it. Last, the view's own depth."""
     for i in range(len(edges)):
-        x, y, dx, dy = edges[i, 0], edges[i, 1], edges[i, 2] * CLEAR, edges[i, 3] * CLEAR
-        places[i, 5] = front = depth[nearest_pixel(x, y, depth)]
-        places[i, 0], places[i, 1], places[i, 2] = project(backward, x - dx, y - dy, front)
-        places[i, 3], places[i, 4], _ = project(backward, x + dx, y + dy, front)
+        place = follow(depth, backward, edges[i, 0], edges[i, 1], edges[i, 2], edges[i, 3])
+        places[i, 0], places[i, 1], places[i, 2], places[i, 3], places[i, 4], places[i, 5] = place
 
 
 def _follow_rays(edges: Array, depth: Depth, camera: Camera, source: Camera, places: Array) -> None:
@@ -63,18 +69,23 @@ def _follow_rays(edges: Array, depth: Depth, camera: Camera, source: Camera, pla
     places[:] = np.column_stack([inner, expected, outer, front])
 
 
+@helper
+def look(color: Planes, depth: Depth, place: Any, tolerance: Real) -> tuple[Real, ...]:
+    """The colour and depth just outside an edge, and a 1, or all 0 if this source does not see the edge."""
+    expected, x, y, front = place[2], place[3], place[4], place[5]
+    inside = -ONE < x < real(depth.shape[1]) and -ONE < y < real(depth.shape[0])
+    if not inside or abs(depth[nearest_pixel(place[0], place[1], depth)] - expected) > tolerance:
+        return ZERO, ZERO, ZERO, ZERO, ZERO
+    row, column = nearest_pixel(x, y, depth)
+    a, b, c = np.float32(color[0, row, column]), np.float32(color[1, row, column]), np.float32(color[2, row, column])
+    # In the target's terms: scaled as the foreground's depth is between the two cameras.
+    return a, b, c, depth[row, column] * (front / expected if expected != ZERO else ONE), ONE
+
+
 @kernel
 def _look(places: Array, color: Planes, depth: Depth, tolerance: Real, weight: Real, sums: Array, total: Array) -> None:
-    height, width = depth.shape
     for i in range(len(places)):
-        expected, x, y, front = places[i, 2], places[i, 3], places[i, 4], places[i, 5]
-        if abs(depth[nearest_pixel(places[i, 0], places[i, 1], depth)] - expected) > tolerance:
-            continue
-        if not (-ONE < x < real(width) and -ONE < y < real(height)):
-            continue
-        row, column = nearest_pixel(x, y, depth)
-        for channel in range(3):
-            sums[i, channel] += weight * np.float32(color[channel, row, column])
-        # In the target's terms: scaled as the foreground's depth is between the two cameras.
-        sums[i, 3] += weight * depth[row, column] * (front / expected if expected != ZERO else ONE)
-        total[i] += weight
+        found = look(color, depth, places[i], tolerance)
+        for k in range(4):
+            sums[i, k] += weight * found[k]
+        total[i] += weight * found[4]

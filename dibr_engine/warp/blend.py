@@ -1,6 +1,7 @@
 """Several warped sources (layers) in, one view out."""
 
 from collections.abc import Sequence
+from functools import singledispatch
 
 import cv2
 import numpy as np
@@ -20,6 +21,8 @@ DOUBT = np.float32(0.25)
 CELL = 8
 _EXPOSURE_SPREAD = 0.04  # Of the picture's width: wide enough to average out texture, and still follow vignetting.
 _EXPOSURE_LIMIT = 0.05  # Of the peak value. A larger difference is a mismatch, and counts only this much.
+EVERYWHERE = np.float32(0.01)  # This share of the overall mean takes over far from any overlap.
+LEAST_SUPPORT = np.float32(1e-9)
 
 
 def proximity(sources: Sequence[View], camera: Camera) -> Array:
@@ -29,6 +32,7 @@ def proximity(sources: Sequence[View], camera: Camera) -> Array:
     return (weights / weights.sum()).astype(np.float32)
 
 
+@singledispatch
 def blend(
     colors: Array, depths: Array, weights: Array, fades: Array, pixel: Real, peak: int, *, plain: bool
 ) -> tuple[Planes, Depth]:
@@ -37,30 +41,36 @@ def blend(
     A layer whose fade is under 1 hides the others only by that share.
     """
     tolerance = AGREE_PIXELS * pixel
-    offsets = np.zeros(colors[:, :, ::CELL, ::CELL].shape, np.float32)
+    # For each layer, three offsets and how much it shares with the others.
+    grids = np.zeros((len(depths), 4, *depths[0, ::CELL, ::CELL].shape), np.float32)
     if not plain:
-        _even_out_exposure(colors, depths, weights, tolerance, peak, offsets)
+        _compare_layers(colors, depths, weights, tolerance, exposure_limit(peak), grids)
+        _spread(grids)
     color, depth = np.empty_like(colors[0]), np.empty_like(depths[0])
-    _blend(colors, depths, offsets, weights, fades, tolerance, ONE if plain else DOUBT, np.float32(peak), color, depth)
+    limits = tolerance, ONE if plain else DOUBT, np.float32(peak)
+    _blend(colors, depths, grids, weights, fades, order_of(fades), *limits, color, depth)
     return color, depth
 
 
-def _even_out_exposure(
-    colors: Array, depths: Array, weights: Array, tolerance: Real, peak: int, offsets: Array
-) -> None:
-    """Find the smooth `offsets` that bring each layer to the blend, so that no seam shows where one layer ends."""
-    shared = np.zeros(offsets[:, 0].shape, np.float32)
-    _compare_layers(colors, depths, weights, tolerance, np.float32(_EXPOSURE_LIMIT * peak), offsets, shared)
-    box = (2 * round(_EXPOSURE_SPREAD * offsets.shape[3]) + 1,) * 2
+def order_of(fades: Array) -> Array:
+    return np.argsort(-fades, kind="stable")
 
-    def spread(grid: Array) -> Array:
-        # The small share of the overall mean takes over far from any overlap.
-        return cv2.blur(cv2.blur(grid, box), box) + np.float32(0.01) * grid.mean()
 
-    for layer, overlap in zip(offsets, shared, strict=True):
-        support = np.maximum(spread(overlap), 1e-9)
-        for plane in layer:
-            plane[:] = spread(plane) / support
+def exposure_limit(peak: int) -> Real:
+    return np.float32(_EXPOSURE_LIMIT * peak)
+
+
+def exposure_radius(columns: int) -> int:
+    return round(_EXPOSURE_SPREAD * columns)
+
+
+def _spread(grids: Array) -> None:
+    """Make the offsets that bring each layer to the blend smooth, so that no seam shows where one layer ends."""
+    box = (2 * exposure_radius(grids.shape[3]) + 1,) * 2
+    for layer in grids:
+        for grid in layer:
+            grid[:] = cv2.blur(cv2.blur(grid, box), box) + EVERYWHERE * grid.mean()
+        layer[:3] /= np.maximum(layer[3], LEAST_SUPPORT)
 
 
 @helper
@@ -68,31 +78,60 @@ def agrees(depth: Real, nearest: Real, tolerance: Real) -> bool:
     return (depth > EMPTY) & (nearest - depth <= tolerance)
 
 
-@kernel
-def _compare_layers(
-    colors: Array, depths: Array, weights: Array, tolerance: Real, limit: Real, differences: Array, shared: Array
+@helper
+def compare_cell(
+    i: int, j: int, colors: Array, depths: Array, weights: Array, tolerance: Real, limit: Real, grids: Array
 ) -> None:
-    layers, rows, columns = shared.shape
-    for i in range(rows):
-        for j in range(columns):
-            y, x = i * CELL, j * CELL
-            nearest, total, count = EMPTY, ZERO, 0
-            for k in range(layers):
-                nearest = max(nearest, depths[k, y, x])
-            for k in range(layers):
-                if agrees(depths[k, y, x], nearest, tolerance):
-                    total, count = total + weights[k], count + 1
-            if count < 2:
-                continue
-            for k in range(layers):
-                shared[k, i, j] = agrees(depths[k, y, x], nearest, tolerance)
-            for channel in range(3):
-                mean = ZERO
-                for k in range(layers):
-                    mean += shared[k, i, j] * weights[k] / total * np.float32(colors[k, channel, y, x])
-                for k in range(layers):
-                    difference = mean - np.float32(colors[k, channel, y, x])
-                    differences[k, channel, i, j] = shared[k, i, j] * clamp(difference, -limit, limit)
+    layers, y, x = len(depths), i * CELL, j * CELL
+    nearest, total, count = EMPTY, ZERO, 0
+    for k in range(layers):
+        nearest = max(nearest, depths[k, y, x])
+    for k in range(layers):
+        if agrees(depths[k, y, x], nearest, tolerance):
+            total, count = total + weights[k], count + 1
+    if count < 2:
+        return
+    for k in range(layers):
+        grids[k, 3, i, j] = agrees(depths[k, y, x], nearest, tolerance)
+    for channel in range(3):
+        mean = ZERO
+        for k in range(layers):
+            mean += grids[k, 3, i, j] * weights[k] / total * np.float32(colors[k, channel, y, x])
+        for k in range(layers):
+            grids[k, channel, i, j] = grids[k, 3, i, j] * clamp(
+                mean - np.float32(colors[k, channel, y, x]), -limit, limit
+            )
+
+
+@kernel
+def _compare_layers(colors: Array, depths: Array, weights: Array, tolerance: Real, limit: Real, grids: Array) -> None:
+    for i in range(grids.shape[2]):
+        for j in range(grids.shape[3]):
+            compare_cell(i, j, colors, depths, weights, tolerance, limit, grids)
+
+
+@helper
+def nearer(nearest: Real, seen: Real, fade: Real) -> Real:
+    """A layer that is coming or going counts only where those before it show nothing."""
+    return max(nearest, seen) if (fade >= ONE) | (nearest <= EMPTY) else nearest
+
+
+@helper
+def doubted(left: Real, right: Real, above: Real, below: Real, doubt: Real) -> Real:
+    return ONE if min(min(left, right), min(above, below)) > EMPTY else doubt
+
+
+@helper
+def in_front(seen: Real, fade: Real, tolerance: Real, total: Real, weight: Real, nearest: Real) -> tuple[Real, Real]:
+    """Where a fading layer alone shows something nearer, it gets the share `fade` of the colour."""
+    if seen - nearest > tolerance:
+        return total * fade / (ONE - fade), seen if fade > HALF else nearest
+    return weight, nearest
+
+
+@helper
+def blended(total: Real, weights: Real, peak: Real) -> Real:
+    return to_code(total / max(weights, -ONE / EMPTY), peak)
 
 
 @helper
@@ -101,16 +140,7 @@ def _weigh_row(depth: Depth, y: int, nearest: Array, weight: Real, tolerance: Re
     for x in range(row.size):
         out[x] = weight if agrees(row[x], nearest[x], tolerance) else ZERO
     for x in range(row.size - 2):
-        out[x + 1] *= ONE if min(min(row[x], row[x + 2]), min(above[x + 1], below[x + 1])) > EMPTY else doubt
-
-
-@helper
-def _let_in_front(row: Array, fade: Real, tolerance: Real, total: Array, nearest: Array, weight: Array) -> None:
-    """Where a fading layer alone shows something nearer, it gets the share `fade` of the colour."""
-    for x in range(row.size):
-        if row[x] - nearest[x] > tolerance:
-            weight[x] = total[x] * fade / (ONE - fade)
-            nearest[x] = row[x] if fade > HALF else nearest[x]
+        out[x + 1] *= doubted(row[x], row[x + 2], above[x + 1], below[x + 1], doubt)
 
 
 @kernel
@@ -120,6 +150,7 @@ def _blend(
     offsets: Array,
     weights: Array,
     fades: Array,
+    order: Array,
     tolerance: Real,
     doubt: Real,
     peak: Real,
@@ -129,19 +160,19 @@ def _blend(
     layers, height, width = depths.shape
     weight, sums = np.empty(width, np.float32), np.empty((4, width), np.float32)
     exposure = np.empty((layers * 3, width), np.float32)
-    total, order = sums[3], np.argsort(-fades, kind="mergesort")
+    total = sums[3]
     for y in range(height):
         nearest = out_depth[y]
         nearest[:] = EMPTY
         for k in order:
-            seen, firm = depths[k, y], fades[k] >= ONE
+            seen, fade = depths[k, y], fades[k]
             for x in range(width):
-                nearest[x] = max(nearest[x], seen[x]) if firm | (nearest[x] <= EMPTY) else nearest[x]
+                nearest[x] = nearer(nearest[x], seen[x], fade)
         sums[:] = ZERO
         for k in order:
             _weigh_row(depths[k], y, nearest, weights[k], tolerance, doubt, weight)
-            if fades[k] < ONE:
-                _let_in_front(depths[k, y], fades[k], tolerance, total, nearest, weight)
+            for x in range(width if fades[k] < ONE else 0):
+                weight[x], nearest[x] = in_front(depths[k, y, x], fades[k], tolerance, total[x], weight[x], nearest[x])
             for x in range(width):
                 total[x] += weight[x]
             for channel in range(3):
@@ -154,4 +185,4 @@ def _blend(
         for channel in range(3):
             mixed, out = sums[channel], out_color[channel, y]
             for x in range(width):
-                out[x] = to_code(mixed[x] / max(total[x], -ONE / EMPTY), peak)
+                out[x] = blended(mixed[x], total[x], peak)

@@ -8,7 +8,7 @@ from dibr_engine.arrays import Array, Depth, Planes, Real
 from dibr_engine.camera import Camera
 from dibr_engine.compiled import helper, kernel
 from dibr_engine.lens import EQUIRECTANGULAR, FISHEYE, PERSPECTIVE, Optics, place
-from dibr_engine.warp.general import END, draw_cells, interpolate_row, pack_picture, place_cell
+from dibr_engine.warp.general import END, cell_between, draw_cells, interpolate_row, pack_picture, store_cell
 from dibr_engine.warp.geometry import EMPTY, HALF, NEAR_CLIP, ONE, ZERO, Projection, real
 from dibr_engine.warp.lanes import BATCH
 from dibr_engine.warp.sampling import PAD, TAPS, locate
@@ -94,7 +94,7 @@ def _place_cells(points: Array, count: int, period: Real, shift: Real, limits: t
         above = _point(points, 3 * POINT + i, near, period, shift)
         below = _point(points, 4 * POINT + i, near, period, shift)
         center = _point(points, i, near, period, shift)
-        place_cell(center, left, right, above, below, center[2], limits, cells, i)
+        store_cell(cell_between(center, left, right, above, below, center[2], limits), cells, i)
 
 
 @helper

@@ -4,9 +4,12 @@ Warped into the view they are a visible stripe, and a filler would spread them o
 """
 
 from dataclasses import replace
+from functools import singledispatch
 
 import numpy as np
 
+from dibr_engine.arrays import Mask, Planes
+from dibr_engine.planes import Window, extended
 from dibr_engine.view import View
 
 _MOST_LINES = 3
@@ -24,14 +27,24 @@ def without_dead_lines(view: View) -> View:
     """
     if min(view.size) < 8 * _LINES_READ:
         return view
-    color, unknown = view.color, view.depth_holes
-    for turns in range(4):
-        lines = np.rot90(view.color, turns, axes=(1, 2))[:, :_LINES_READ].astype(np.float32)
-        jumps = np.abs(np.diff(lines, axis=1)).mean(axis=(0, 2))
-        threshold = max(_TIMES_THE_TEXTURE * jumps[_MOST_LINES:].max(), _LEAST_JUMP * view.space.peak)
-        if (dead := np.flatnonzero(jumps[:_MOST_LINES] > threshold)).size:
-            if unknown is view.depth_holes:
-                color, unknown = color.copy(), unknown.copy()
-            turned, count = np.rot90(color, turns, axes=(1, 2)), dead[-1] + 1
-            turned[:, :count], np.rot90(unknown, turns)[:count] = turned[:, count, None], True
-    return replace(view, color=color, depth_holes=unknown)
+    top, right, bottom, left = (
+        _dead(np.rot90(np.asarray(view.color), turns, (1, 2)), view.space.peak) for turns in range(4)
+    )
+    if not top + right + bottom + left:
+        return view
+    window = slice(top, view.size[1] - bottom), slice(left, view.size[0] - right)
+    return replace(view, color=extended(view.color, window), depth_holes=unknown_outside(view.depth_holes, window))
+
+
+def _dead(color: Planes, peak: int) -> int:
+    """How many of the top lines are."""
+    jumps = np.abs(np.diff(color[:, :_LINES_READ].astype(np.float32), axis=1)).mean(axis=(0, 2))
+    threshold = max(_TIMES_THE_TEXTURE * jumps[_MOST_LINES:].max(), _LEAST_JUMP * peak)
+    return int(np.flatnonzero(jumps[:_MOST_LINES] > threshold).max(initial=-1)) + 1
+
+
+@singledispatch
+def unknown_outside(unknown: Mask, window: Window) -> Mask:
+    more = np.ones_like(unknown)
+    more[window] = unknown[window]
+    return more

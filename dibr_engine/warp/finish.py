@@ -1,6 +1,8 @@
 """The last step: make new silhouettes look photographed."""
 
 from collections.abc import Sequence
+from functools import singledispatch
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +23,7 @@ CENTER = 4
 SEEN, GUESSED = 5, 2
 
 
+@singledispatch
 def finish(view: View, holes: Mask, sources: Sequence[View], pixel: float) -> None:
     """Rework, in place, the one pixel on each side of every silhouette of a filled view. `holes` were filled."""
     step, peak = np.float32(TEAR_PIXELS * pixel), np.float32(view.space.peak)
@@ -34,29 +37,25 @@ def finish(view: View, holes: Mask, sources: Sequence[View], pixel: float) -> No
     _soften(view.color, holes, y, x, np.empty((len(y), 3), view.color.dtype))
 
 
+@helper
+def is_silhouette(here: Real, left: Real, right: Real, above: Real, below: Real, step: Real) -> bool:
+    return bool(max(max(abs(left - here), abs(right - here)), max(abs(above - here), abs(below - here))) > step)
+
+
 @kernel
 def _find_silhouettes(depth: Depth, step: Real, out: Mask) -> None:
     """Mark both sides of each depth step, apart from the picture's outermost pixels."""
     for y in range(depth.shape[0] - 2):
         above, row, below, marks = depth[y], depth[y + 1], depth[y + 2], out[y + 1]
         for x in range(row.size - 2):
-            here = row[x + 1]
-            across = max(abs(row[x] - here), abs(row[x + 2] - here))
-            marks[x + 1] = max(across, max(abs(above[x + 1] - here), abs(below[x + 1] - here))) > step
+            marks[x + 1] = is_silhouette(row[x + 1], row[x], row[x + 2], above[x + 1], below[x + 1], step)
 
 
-@kernel
-def _find_rim(
-    color: Planes, depth: Depth, holes: Mask, ys: Array, xs: Array, step: Real, edges: Array, beside: Array
-) -> int:
-    """List the warped pixels on the near side, each with its outward direction and the colour beside it."""
-    count = 0
-    for i in range(len(ys)):
-        y, x = ys[i], xs[i]
-        limit = depth[y, x] - step
-        if holes[y, x] or min(min(depth[y - 1, x], depth[y + 1, x]), min(depth[y, x - 1], depth[y, x + 1])) >= limit:
-            continue
-        out_x = out_y = total = a = b = c = ZERO
+@helper
+def rim(color: Planes, depth: Depth, holes: Mask, y: int, x: int, step: Real) -> tuple[Real, ...]:
+    """For a warped pixel on the near side: its outward direction, and the colour beside it. For any other, zeros."""
+    limit, out_x, out_y, total, a, b, c = depth[y, x] - step, ZERO, ZERO, ZERO, ZERO, ZERO, ZERO
+    if not holes[y, x] and min(min(depth[y - 1, x], depth[y + 1, x]), min(depth[y, x - 1], depth[y, x + 1])) < limit:
         for dy in range(-1, 2):
             for dx in range(-1, 2):
                 at = np.uint32(y + dy), np.uint32(x + dx)
@@ -65,10 +64,21 @@ def _find_rim(
                 a += weight * np.float32(color[0, at[0], at[1]])
                 b += weight * np.float32(color[1, at[0], at[1]])
                 c += weight * np.float32(color[2, at[0], at[1]])
+    if out_x or out_y:
         length = np.sqrt(out_x * out_x + out_y * out_y)
-        if length > ZERO:
-            edges[count, 0], edges[count, 1], edges[count, 2], edges[count, 3] = x, y, out_x / length, out_y / length
-            beside[count, 0], beside[count, 1], beside[count, 2] = a / total, b / total, c / total
+        return out_x / length, out_y / length, a / total, b / total, c / total
+    return ZERO, ZERO, ZERO, ZERO, ZERO
+
+
+@kernel
+def _find_rim(
+    color: Planes, depth: Depth, holes: Mask, ys: Array, xs: Array, step: Real, edges: Array, beside: Array
+) -> int:
+    count = 0
+    for i in range(len(ys)):
+        dx, dy, beside[count, 0], beside[count, 1], beside[count, 2] = rim(color, depth, holes, ys[i], xs[i], step)
+        if dx or dy:
+            edges[count, 0], edges[count, 1], edges[count, 2], edges[count, 3] = xs[i], ys[i], dx, dy
             count += 1
     return count
 
@@ -80,27 +90,46 @@ def opacity(along: Real, span: Real, peak: Real) -> Real:
     return clamp((along + TYPICAL_OPACITY * prior) / (span + prior), ZERO, ONE)
 
 
+@helper
+def _exchanged(mixed: Real, front: Real, old: Real, new: Real, share: Real, peak: Real) -> Real:
+    """A mix of the foreground and the new background cannot lie beyond either, whatever the estimates say."""
+    return to_code(clamp(mixed + share * (new - old), min(min(mixed, front), new), max(max(mixed, front), new)), peak)
+
+
+@helper
+def _color_near(color: Planes, depth: Depth, x: Real, y: Real) -> tuple[Real, Real, Real]:
+    row, column = nearest_pixel(x, y, depth)
+    return np.float32(color[0, row, column]), np.float32(color[1, row, column]), np.float32(color[2, row, column])
+
+
+@helper
+def rematted(color: Planes, depth: Depth, edge: Any, old: Any, new: Any, peak: Real) -> tuple[Real, Real, Real]:
+    """A rim pixel is a mix, C = aF + (1 - a)B. Exchange the source's background in it for the one now behind it."""
+    mixed = _color_near(color, depth, edge[0], edge[1])
+    front = _color_near(color, depth, edge[0] - CLEAR * edge[2], edge[1] - CLEAR * edge[3])
+    along = span = ZERO
+    for channel in range(3):
+        contrast = front[channel] - old[channel]
+        along, span = along + (mixed[channel] - old[channel]) * contrast, span + contrast * contrast
+    share = ONE - opacity(along, span, peak)
+    return (
+        _exchanged(mixed[0], front[0], old[0], new[0], share, peak),
+        _exchanged(mixed[1], front[1], old[1], new[1], share, peak),
+        _exchanged(mixed[2], front[2], old[2], new[2], share, peak),
+    )
+
+
 @kernel
 def _replace_background(
     color: Planes, depth: Depth, edges: Array, old: Array, new: Array, seen: Mask, peak: Real
 ) -> None:
-    """A rim pixel is a mix, C = aF + (1 - a)B. Exchange the source's background in it for the one now behind it."""
+    """All are worked out before any is changed, so their order does not matter."""
     for i in range(len(edges)):
-        if not seen[i]:
-            continue
-        y, x = nearest_pixel(edges[i, 0], edges[i, 1], depth)
-        inner_y, inner_x = nearest_pixel(edges[i, 0] - CLEAR * edges[i, 2], edges[i, 1] - CLEAR * edges[i, 3], depth)
-        along = span = ZERO
-        for channel in range(3):
-            contrast = np.float32(color[channel, inner_y, inner_x]) - old[i, channel]
-            along += (np.float32(color[channel, y, x]) - old[i, channel]) * contrast
-            span += contrast * contrast
-        share = ONE - opacity(along, span, peak)
-        for channel in range(3):
-            # A mix of the foreground and the new background cannot lie beyond either, whatever the estimates say.
-            mixed, front = np.float32(color[channel, y, x]), np.float32(color[channel, inner_y, inner_x])
-            low, high = min(min(mixed, front), new[i, channel]), max(max(mixed, front), new[i, channel])
-            color[channel, y, x] = to_code(clamp(mixed + share * (new[i, channel] - old[i, channel]), low, high), peak)
+        if seen[i]:
+            new[i, 0], new[i, 1], new[i, 2] = rematted(color, depth, edges[i], old[i], new[i], peak)
+    for i in range(len(edges)):
+        for channel in range(3 if seen[i] else 0):
+            color[channel, np.uint32(edges[i, 1]), np.uint32(edges[i, 0])] = new[i, channel]
 
 
 @helper
@@ -111,8 +140,8 @@ def softened(color: Planes, holes: Mask, y: int, x: int) -> tuple[Real, Real, Re
         for dx in range(-1, 2):
             row, column = np.uint32(y + dy), np.uint32(x + dx)
             weight = (1 if dy else CENTER) * (1 if dx else CENTER) * (SEEN + (GUESSED - SEEN) * holes[row, column])
-            a, b = a + weight * color[0, row, column], b + weight * color[1, row, column]
-            c, total = c + weight * color[2, row, column], total + weight
+            a, b = a + weight * np.int32(color[0, row, column]), b + weight * np.int32(color[1, row, column])
+            c, total = c + weight * np.int32(color[2, row, column]), total + weight
     scale = ONE / np.float32(total)
     return np.float32(a) * scale + HALF, np.float32(b) * scale + HALF, np.float32(c) * scale + HALF
 

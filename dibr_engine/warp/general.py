@@ -22,6 +22,7 @@ from dibr_engine.warp.surface import OVERLAP, covered, edge_depth, grow_row
 
 # The fields of a batch of cells.
 LEFT, TOP, COLUMNS, ROWS, START, SLOPE_X, SLOPE_Y, END = (BATCH * field for field in range(8))
+Cell = tuple[Real, ...]  # Those fields.
 Pair = tuple[Real, Real]
 Point = tuple[Real, Real, Real]  # x, y and inverse depth.
 
@@ -71,20 +72,25 @@ def _place_cells(
     limits: Pair,
     cells: Array,
 ) -> None:
-    y = real(y0)
     for i in range(min(count, BATCH)):
-        x, depth = real(x0 + i), row[i + 1]
-        left = project(m, x - HALF, y, edge_depth(depth, row[i], tear))
-        right = project(m, x + HALF, y, edge_depth(depth, row[i + 2], tear))
-        top = project(m, x, y - HALF, edge_depth(depth, above[i + 1], tear))
-        bottom = project(m, x, y + HALF, edge_depth(depth, below[i + 1], tear))
-        place_cell(project(m, x, y, depth), left, right, top, bottom, depth, limits, cells, i)
+        beside = row[i], row[i + 2], above[i + 1], below[i + 1]
+        store_cell(cell_at(m, real(x0 + i), real(y0), row[i + 1], beside, tear, limits), cells, i)
 
 
 @helper
-def place_cell(
-    center: Point, west: Point, east: Point, north: Point, south: Point, depth: Real, limits: Pair, cells: Array, i: int
-) -> None:
+def cell_at(m: Projection, x: Real, y: Real, depth: Real, beside: Four, tear: Real, limits: Pair) -> Cell:
+    """Of a source pixel. `beside` has the depths to its left, to its right, above and below it."""
+    left = project(m, x - HALF, y, edge_depth(depth, beside[0], tear))
+    right = project(m, x + HALF, y, edge_depth(depth, beside[1], tear))
+    top = project(m, x, y - HALF, edge_depth(depth, beside[2], tear))
+    bottom = project(m, x, y + HALF, edge_depth(depth, beside[3], tear))
+    return cell_between(project(m, x, y, depth), left, right, top, bottom, depth, limits)
+
+
+@helper
+def cell_between(
+    center: Point, west: Point, east: Point, north: Point, south: Point, depth: Real, limits: Pair
+) -> Cell:
     """The box of target pixels that a cell covers, and its depth there as a plane, from its edges' midpoints."""
     (cx, cy, cz), (lx, ly, lz), (rx, ry, rz), (ax, ay, az), (bx, by, bz) = center, west, east, north, south
     low, high = cell_extent(cx, lx, rx, ax, bx)
@@ -100,10 +106,15 @@ def place_cell(
     scale = clamp((abs(rz - lz) + abs(bz - az)) / max(rise, -ONE / EMPTY), ZERO, ONE)
     slope_x, slope_y = slope_x * scale, slope_y * scale
     visible = (left < right) & (top < bottom) & (min(min(min(lz, rz), min(az, bz)), depth) > EMPTY)
-    cells[LEFT + i], cells[TOP + i] = min(left, limits[0] - ONE), min(top, limits[1] - ONE)
-    cells[COLUMNS + i], cells[ROWS + i] = right - left if visible else ONE, bottom - top if visible else ONE
-    cells[START + i] = cz + slope_x * (left - cx) + slope_y * (top - cy) if visible else EMPTY
-    cells[SLOPE_X + i], cells[SLOPE_Y + i] = slope_x, slope_y
+    columns, rows = right - left if visible else ONE, bottom - top if visible else ONE
+    start = cz + slope_x * (left - cx) + slope_y * (top - cy) if visible else EMPTY
+    return min(left, limits[0] - ONE), min(top, limits[1] - ONE), columns, rows, start, slope_x, slope_y
+
+
+@helper
+def store_cell(cell: Cell, cells: Array, i: int) -> None:
+    cells[LEFT + i], cells[TOP + i], cells[COLUMNS + i], cells[ROWS + i] = cell[:4]
+    cells[START + i], cells[SLOPE_X + i], cells[SLOPE_Y + i] = cell[4:]
 
 
 @helper
@@ -124,6 +135,14 @@ def draw_cells(cells: Array, count: int, nearest: Depth) -> None:
             dy += ONE
 
 
+@helper
+def looked_up(backward: Projection, x: int, y: int, depth: Real, columns: int, rows: int) -> Four:
+    """For a target pixel: its first tap's column and row in the padded source, and its fractions across and down."""
+    sx, sy, _ = project(backward, real(x), real(y), depth if depth > EMPTY else ZERO)
+    (column, across), (row, down) = locate(sx, real(columns - 1)), locate(sy, real(rows - 1))
+    return column, row, across, down
+
+
 @kernel
 def fetch_color(color: Planes, nearest: Depth, backward: Projection, peak: Real, room: Array, out: Planes) -> None:
     """Look up each target pixel in the source. `room` is for its packed rows, and PAD more at each end."""
@@ -134,9 +153,7 @@ def fetch_color(color: Planes, nearest: Depth, backward: Projection, peak: Real,
     for y in range(height):
         seen = nearest[y]
         for x in range(width):
-            sx, sy, _ = project(backward, real(x), real(y), seen[x] if seen[x] > EMPTY else ZERO)
-            column, across[x] = locate(sx, real(columns - 1))
-            row, down[x] = locate(sy, real(rows - 1))
+            column, row, across[x], down[x] = looked_up(backward, x, y, seen[x], columns, rows)
             first[x] = row * stride + column
         interpolate_row(room, first, across, down, peak, taps, out, y)
 

@@ -13,6 +13,7 @@ from dibr_engine.warp.geometry import HALF, ZERO
 # That pixel may differ from the next by TEXTURE times the following step, plus NOISE. Steps are sums over the channels,
 # as shares of the peak.
 TEXTURE, NOISE = np.float32(0.75), np.float32(0.015)
+REACH = 3  # Pixels beside a gap that are read.
 
 
 @helper
@@ -32,14 +33,20 @@ def _fade(color: Planes, depth: Array, y: int, x: int, dx: int, tear: Real, peak
 
 
 @helper
+def fade_beside(color: Planes, depth: Array, y: int, start: int, end: int, tear: Real, peak: Real) -> None:
+    """On the far side of one gap."""
+    if start > 0 and end < len(depth) and abs(depth[end] - depth[start - 1]) > tear:
+        x, dx = (end, 1) if depth[end] < depth[start - 1] else (start - 1, -1)
+        _fade(color, depth, y, x, dx, tear, peak)
+
+
+@helper
 def fade_row_ghosts(color: Planes, depth: Array, y: int, tear: Real, peak: Real) -> None:
     """`depth` is that of row `y`, and EMPTY in its holes."""
     end = 0
     while end < len(depth):
         start, end = next_gap(depth, end)
-        if start > 0 and end < len(depth) and abs(depth[end] - depth[start - 1]) > tear:
-            x, dx = (end, 1) if depth[end] < depth[start - 1] else (start - 1, -1)
-            _fade(color, depth, y, x, dx, tear, peak)
+        fade_beside(color, depth, y, start, end, tear, peak)
 
 
 @kernel

@@ -50,14 +50,17 @@ def pack_row(color: Planes, y: int, line: Array) -> None:
 
 
 @helper
+def mixed(values: Four, weights: Four) -> Real:
+    a, b, c, d = np.float32(values[0]), np.float32(values[1]), np.float32(values[2]), np.float32(values[3])
+    return weights[0] * a + weights[1] * b + weights[2] * c + weights[3] * d
+
+
+@helper
 def weigh(words: Four, weights: Four, channel: int, like: Array) -> Real:
     """One channel's interpolated value from four packed pixels. `like` has the channel's type."""
     code, shift = like.dtype.type, channel * np.iinfo(like.dtype).bits
-    return (
-        weights[0] * np.float32(code(words[0] >> shift))
-        + weights[1] * np.float32(code(words[1] >> shift))
-        + weights[2] * np.float32(code(words[2] >> shift))
-        + weights[3] * np.float32(code(words[3] >> shift))
+    return mixed(
+        (code(words[0] >> shift), code(words[1] >> shift), code(words[2] >> shift), code(words[3] >> shift)), weights
     )
 
 

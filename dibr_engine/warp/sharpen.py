@@ -1,5 +1,7 @@
 """Steps in place of the ramps that a depth estimator draws at silhouettes. A ramp would warp into a rubber sheet."""
 
+from functools import singledispatch
+
 import numpy as np
 
 from dibr_engine.arrays import Array, Depth, Planes, Real
@@ -30,7 +32,12 @@ def sharpen_edges(view: View, pixel: float, vague: int = 0) -> None:
     """
     widest = max(round(_WIDEST * view.size[0]), 4)
     slope, height, settled = map(np.float32, (_STRETCH * pixel, TEAR_PIXELS * pixel, _SETTLED * view.space.peak))
-    _sharpen(view.inverse_depth, view.color, slope, height, settled, widest, vague)
+    sharpened(view.inverse_depth, view.color, slope, height, settled, widest, vague)
+
+
+@singledispatch
+def sharpened(depth: Depth, color: Planes, slope: Real, height: Real, settled: Real, widest: int, vague: int) -> None:
+    _sharpen(depth, color, slope, height, settled, widest, vague)
 
 
 @helper
@@ -98,25 +105,35 @@ def _cut_ramp(row: Array, color: Planes, y: int, first: int, last: int, settled:
         x += outward
 
 
+@helper
+def direction(rise: Real, slope: Real) -> Real:
+    return np.int8(rise > slope) - np.int8(rise < -slope)
+
+
+@helper
+def cut_ramps(
+    row: Array, color: Planes, y: int, signs: Array, words: Array, height: Real, settled: Real, widest: int, vague: int
+) -> None:
+    """`signs` has the direction between each pair of neighbours. Most are 0, and `words` is 0 for eight such."""
+    x = 0
+    while x < row.size - 1:
+        if words[x >> 3] == 0:
+            x = (x | 7) + 1
+            continue
+        first, sign = x, signs[x]
+        x += 1
+        while sign != 0 and signs[x] == sign:
+            x += 1
+        if sign != 0 and (vague or x - first > 1) and x - first <= widest and abs(row[x] - row[first]) > height:
+            _cut_ramp(row, color, y, first, x, settled, vague)
+
+
 @kernel
 def _sharpen(depth: Depth, color: Planes, slope: Real, height: Real, settled: Real, widest: int, vague: int) -> None:
-    width = depth.shape[1]
-    # -1, 0 or 1 for each pair of neighbours. Most are 0, so the scan reads them eight at a time.
-    words = np.zeros(width // 8 + 1, np.int64)
+    words = np.zeros(depth.shape[1] // 8 + 1, np.int64)
     signs = words.view(np.int8)
     for y in range(depth.shape[0]):
         row = depth[y]
-        for x in range(width - 1):
-            rise = row[x + 1] - row[x]
-            signs[x] = np.int8(rise > slope) - np.int8(rise < -slope)
-        x = 0
-        while x < width - 1:
-            if words[x >> 3] == 0:
-                x = (x | 7) + 1
-                continue
-            first, sign = x, signs[x]
-            x += 1
-            while sign != 0 and signs[x] == sign:
-                x += 1
-            if sign != 0 and (vague or x - first > 1) and x - first <= widest and abs(row[x] - row[first]) > height:
-                _cut_ramp(row, color, y, first, x, settled, vague)
+        for x in range(row.size - 1):
+            signs[x] = direction(row[x + 1] - row[x], slope)
+        cut_ramps(row, color, y, signs, words, height, settled, widest, vague)

@@ -1,9 +1,11 @@
 """A guess at the depth of source pixels that have none, so that their colour is not lost."""
 
+from functools import singledispatch
+
 import numpy as np
 
-from dibr_engine.arrays import Depth, Mask
-from dibr_engine.compiled import kernel
+from dibr_engine.arrays import Array, Depth, Mask
+from dibr_engine.compiled import helper, kernel
 from dibr_engine.view import View
 from dibr_engine.warp.geometry import EMPTY
 
@@ -18,28 +20,35 @@ def complete_depth(view: View) -> View:
     return view.filled(inverse_depth=completed(view.inverse_depth.copy(), view.depth_holes))
 
 
+@singledispatch
 def completed(depth: Depth, unknown: Mask) -> Depth:
     """The same for arrays, of which some must be known. It writes into `depth`."""
-    if not unknown.any():
-        return depth
-    _extend_background(depth, unknown)
-    blank_rows = unknown.all(axis=1, keepdims=True)
-    if blank_rows.any():
-        columns = depth.T.copy()
-        _extend_background(columns, np.repeat(blank_rows.T, len(columns), axis=0))
-        depth = columns.T.copy()
+    if unknown.any():
+        blank_rows = np.empty(len(depth), bool)
+        _extend_rows(depth, unknown, blank_rows)
+        if blank_rows.any():
+            columns = depth.T.copy()
+            _extend_rows(columns, np.tile(blank_rows, (len(columns), 1)), np.empty(len(columns), bool))
+            depth[:] = columns.T
     return depth
 
 
+@helper
+def extend_background(line: Array, unknown: Mask) -> bool:
+    """Returns whether none of the line is known."""
+    begin, blank = 0, False
+    for end in range(len(line) + 1):
+        if end == len(line) or not unknown[end]:
+            if begin < end:
+                farther = min(line[begin - 1] if begin > 0 else -EMPTY, line[end] if end < len(line) else -EMPTY)
+                blank = end - begin == len(line)
+                for x in range(begin, end):
+                    line[x] = farther
+            begin = end + 1
+    return blank
+
+
 @kernel
-def _extend_background(depth: Depth, unknown: Mask) -> None:
-    height, width = depth.shape
-    for y in range(height):
-        begin = 0
-        for end in range(width + 1):
-            if end == width or not unknown[y, end]:
-                if begin < end:
-                    left = depth[y, begin - 1] if begin > 0 else -EMPTY
-                    right = depth[y, end] if end < width else -EMPTY
-                    depth[y, begin:end] = min(left, right)
-                begin = end + 1
+def _extend_rows(depth: Depth, unknown: Mask, blank: Mask) -> None:
+    for y in range(len(depth)):
+        blank[y] = extend_background(depth[y], unknown[y])

@@ -10,4 +10,14 @@ class NoFiller:
 
 @hookimpl
 def dibr_fillers() -> list[FillerSpec]:
-    return [FillerSpec("none", "Leaves holes black.", lambda _: NoFiller(), fills=frozenset(), final=True, quick=True)]
+    return [
+        FillerSpec(
+            "none",
+            "Leaves holes black.",
+            lambda _: NoFiller(),
+            fills=frozenset(),
+            final=True,
+            quick=True,
+            on_device=True,
+        )
+    ]

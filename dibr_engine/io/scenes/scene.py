@@ -10,6 +10,7 @@ from typing import Literal
 
 from dibr_engine.camera import Camera
 from dibr_engine.depth import DepthCoding
+from dibr_engine.devices import Place, on_the_host
 from dibr_engine.errors import about
 from dibr_engine.io.altered import Later
 from dibr_engine.io.chroma import usual_matrix
@@ -118,12 +119,16 @@ class Scene:
         clips = [Later(clip, frame) for clip in self.clips(name)]
         return self.view_of(name, frame, clips, [first_frame(clip) for clip in clips])
 
-    def view_of(self, name: str, frame: int, clips: Sequence[Clip], stored: Sequence[Stored]) -> View:
+    def view_of(
+        self, name: str, frame: int, clips: Sequence[Clip], stored: Sequence[Stored], place: Place = on_the_host
+    ) -> View:
         """A source, from that frame of its `clips`."""
         camera, (color, depth) = self.at(frame, self.cameras[name]), clips
         picture, gray = sized_color(color, stored[0], camera.size), stored[1].gray()
         with about(depth.path):
-            return self.footage[name].coding(gray).view(picture, gray.values, camera, stretch=stretch(color, depth))
+            return (
+                self.footage[name].coding(gray).view(picture, place(gray.values), camera, stretch=stretch(color, depth))
+            )
 
     def tell_notes(self) -> None:
         for note in self.notes:

@@ -14,6 +14,10 @@ from dibr_fillers.spans import SAME_SURFACE_PIXELS, Spans
 
 class Background:
     def fill(self, view: View, context: Context) -> View:
+        if view.on_device:
+            from dibr_fillers.background import gpu
+
+            return gpu.fill(view, context)
         if np.array_equal(view.holes, view.depth_holes):
             return self._fill_both(view, context, texture=True)
         return self._fill_each_plane(view, context)
@@ -56,5 +60,13 @@ def _fill_rows(view: View, context: Context, texture: bool) -> None:
 def dibr_fillers() -> list[FillerSpec]:
     summary = "Continues the background into each hole, guided by depth."
     return [
-        FillerSpec("background", summary, lambda _: Background(), fills={"color", "depth"}, in_place=True, quick=True)
+        FillerSpec(
+            "background",
+            summary,
+            lambda _: Background(),
+            fills={"color", "depth"},
+            in_place=True,
+            quick=True,
+            on_device=True,
+        )
     ]

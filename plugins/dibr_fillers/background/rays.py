@@ -3,7 +3,7 @@
 Positions are floats with pixel centres at half-integers, so that truncating one gives its pixel.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -131,28 +131,28 @@ def look_around(canvas: Canvas, x: int, y: int, limit: Real, enclosed: bool) -> 
 
 
 @helper
-def _fill_span(canvas: Canvas, y: int, ends: Array, depths: Array, hidden: Array, clearance: Array) -> None:
+def fill_span(canvas: Canvas, y: int, ends: Any, depths: Any, hidden: Any, parity: int, clearance: Array) -> None:
+    """Every other pixel of it, from the first or the second."""
     cy, start, stop = np.float32(y) + HALF, np.float32(ends[0]) + HALF, np.float32(ends[1]) + HALF
-    limit = min(min(depths[0], depths[1]), min(hidden[0, 3], hidden[1, 3])) + canvas.tolerance
+    limit = min(min(depths[0], depths[1]), min(hidden[0][3], hidden[1][3])) + canvas.tolerance
     enclosed = max(depths[0], depths[1]) < OUTSIDE
     inset = bool(enclosed and stop - start > LONG)
     first = _end_sample(canvas, start, cy, -ONE, hidden[0], limit, inset)
     last = _end_sample(canvas, stop, cy, ONE, hidden[1], limit, inset)
     length = ends[1] - ends[0] - 1
-    for parity in range(2):
-        around, closest, fresh = NOTHING, OUTSIDE, ZERO
-        for i in range(parity, length, 2):
-            x, to_first, to_last = ends[0] + 1 + i, np.float32(i + 1), np.float32(length - i)
-            along = min(to_first if first[4] else OUTSIDE, to_last if last[4] else OUTSIDE)
-            if to_first >= fresh:
-                around, closest = look_around(canvas, x, y, limit, enclosed)
-                fresh = to_first + SHARED * min(closest, min(to_first, to_last))
-            sums = add(add(around, first, to_first), last, to_last)
-            clearance[i] = min(closest, along) if sums[4] else ZERO
-            if sums[4]:
-                color, scale = canvas.color, ONE / sums[4]
-                color[0, y, x], color[1, y, x] = sums[0] * scale + HALF, sums[1] * scale + HALF
-                color[2, y, x], canvas.depth[y, x] = sums[2] * scale + HALF, sums[3] * scale
+    around, closest, fresh = NOTHING, OUTSIDE, ZERO
+    for i in range(parity, length, 2):
+        x, to_first, to_last = ends[0] + 1 + i, np.float32(i + 1), np.float32(length - i)
+        along = min(to_first if first[4] else OUTSIDE, to_last if last[4] else OUTSIDE)
+        if to_first >= fresh:
+            around, closest = look_around(canvas, x, y, limit, enclosed)
+            fresh = to_first + SHARED * min(closest, min(to_first, to_last))
+        sums = add(add(around, first, to_first), last, to_last)
+        clearance[i] = min(closest, along) if sums[4] else ZERO
+        if sums[4]:
+            color, scale = canvas.color, ONE / sums[4]
+            color[0, y, x], color[1, y, x] = sums[0] * scale + HALF, sums[1] * scale + HALF
+            color[2, y, x], canvas.depth[y, x] = sums[2] * scale + HALF, sums[3] * scale
 
 
 @kernel
@@ -160,5 +160,6 @@ def cast_rays(canvas: Canvas, rows: Array, ends: Array, depths: Array, hidden: A
     """Fill the spans in place. `clearance` gets each pixel's distance from the background, or 0 if it found none."""
     count = 0
     for i in range(len(rows)):
-        _fill_span(canvas, rows[i], ends[i], depths[i], hidden[i], clearance[count:])
+        for parity in range(2):
+            fill_span(canvas, rows[i], ends[i], depths[i], hidden[i], parity, clearance[count:])
         count += ends[i, 1] - ends[i, 0] - 1

@@ -10,11 +10,21 @@ REACH = np.float32(0.7)  # A pass touches a pixel if its spacing is within this 
 
 
 @helper
+def reach_of(clearance: Real) -> Real:
+    return max(clearance * REACH, ONE)
+
+
+@helper
 def _tap(canvas: Canvas, y: Real, x: Real, limit: Real, weight: int, sums: tuple[int, ...]) -> tuple[int, ...]:
     color = canvas.color
     weight *= (canvas.depth[y, x] <= limit) & (not canvas.holes[y, x])
     a, b, c, total = sums
-    return a + weight * color[0, y, x], b + weight * color[1, y, x], c + weight * color[2, y, x], total + weight
+    return (
+        a + weight * np.int32(color[0, y, x]),
+        b + weight * np.int32(color[1, y, x]),
+        c + weight * np.int32(color[2, y, x]),
+        total + weight,
+    )
 
 
 @helper
@@ -52,7 +62,7 @@ def smooth(canvas: Canvas, rows: Array, ends: Array, clearance: Array) -> None:
     for i in range(len(rows)):
         for x in range(ends[i, 0] + 1, ends[i, 1]):
             if clearance[index]:
-                pixels[count, 0], pixels[count, 1], reach[count] = rows[i], x, max(clearance[index] * REACH, ONE)
+                pixels[count, 0], pixels[count, 1], reach[count] = rows[i], x, reach_of(clearance[index])
                 holes[rows[i], x] = False
                 count += 1
             index += 1

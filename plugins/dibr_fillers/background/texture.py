@@ -8,10 +8,6 @@ from dibr_fillers.background.rays import HALF, ONE, Canvas, color_at, on_surface
 from dibr_fillers.background.tiles import TILE, Tiles
 from dibr_fillers.spans import Spans
 
-# A tile's matches count as much as the smooth guess when they leave this share of the variance unexplained.
-_EVEN = 0.8
-_NOISE = 0.008  # Of the peak. No match is better than that.
-_SUREST = 10  # Times the smooth guess. A tile that outweighed it further would end in a hard edge.
 Sums = tuple[Real, Real, Real, Real]  # Three colour channels and a weight.
 
 
@@ -19,10 +15,7 @@ def add_texture(canvas: Canvas, spans: Spans, space: ColorSpace) -> None:
     """`canvas` is filled, and its mask still marks the holes."""
     tiles = Tiles.of(canvas, spans)
     if len(tiles.depths):
-        offsets, mismatches = find_matches(canvas, tiles, space)
-        weights = (_EVEN * tiles.variances[:, None] / (mismatches + (_NOISE * space.peak) ** 2)) ** 2 / MATCHES
-        weights /= 1 + weights.sum(axis=1, keepdims=True) / _SUREST
-        _paint(canvas, spans.y, spans.ends, tiles, offsets, weights)
+        _paint(canvas, spans.y, spans.ends, tiles, *find_matches(canvas, tiles, space))
 
 
 @helper
@@ -50,11 +43,15 @@ def textured(canvas: Canvas, y: int, x: int, tiles: Tiles, offsets: Array, weigh
     return sums
 
 
+@helper
+def paint_pixel(canvas: Canvas, y: int, x: int, tiles: Tiles, offsets: Array, weights: Array) -> None:
+    (a, b, c, total), color = textured(canvas, y, x, tiles, offsets, weights), canvas.color
+    if total > ONE:
+        color[0, y, x], color[1, y, x], color[2, y, x] = a / total + HALF, b / total + HALF, c / total + HALF
+
+
 @kernel
 def _paint(canvas: Canvas, rows: Array, ends: Array, tiles: Tiles, offsets: Array, weights: Array) -> None:
     for i in range(len(rows)):
-        y, color = rows[i], canvas.color
         for x in range(ends[i, 0] + 1, ends[i, 1]):
-            a, b, c, total = textured(canvas, y, x, tiles, offsets, weights)
-            if total > ONE:
-                color[0, y, x], color[1, y, x], color[2, y, x] = a / total + HALF, b / total + HALF, c / total + HALF
+            paint_pixel(canvas, rows[i], x, tiles, offsets, weights)

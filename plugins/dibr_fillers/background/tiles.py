@@ -17,8 +17,8 @@ SPIRAL = np.rint([_SPIRAL.imag, _SPIRAL.real]).astype(np.int32)
 # A smooth guess errs by about the variance around it. A tile is worth a search if that, over all its holes, amounts
 # to more than this share of the peak on every pixel.
 _VISIBLE = 0.02
-_FEWEST = TILE  # Hole pixels. A crack is bridged well enough without texture.
-_MOST = 256  # Tiles in a view, the worst first. It bounds the time.
+FEWEST = TILE  # Hole pixels. A crack is bridged well enough without texture.
+MOST = 256  # Tiles in a view, the worst first. It bounds the time.
 
 
 class Tiles(NamedTuple):
@@ -35,17 +35,26 @@ class Tiles(NamedTuple):
         rows, columns = (side // TILE + 3 for side in canvas.holes.shape)
         sums = np.zeros((rows * columns, 4), np.float32)
         _sum_holes(canvas.depth, spans.y, spans.ends, sums.reshape(rows, columns, 4))
-        cells = np.flatnonzero(sums[:, 0] >= _FEWEST)
+        cells = np.flatnonzero(sums[:, 0] >= FEWEST)
         areas, means = sums[cells, 0], sums[cells, 1:] / sums[cells, :1]
         centers, depths = np.rint(means[:, :2]).astype(np.int32), means[:, 2].copy()
         samples, variances = np.empty((len(cells), SAMPLES), np.uint32), np.empty(len(cells), np.float32)
-        _describe(canvas, centers, depths, samples, variances)
-        errors = variances * areas / (3 * TILE**2)
-        worst = np.argsort(-errors, kind="stable")[:_MOST]
-        kept = np.sort(worst[errors[worst] > (_VISIBLE * canvas.peak) ** 2])
+        errors = np.empty_like(variances)
+        _describe(canvas, centers, depths, areas, samples, variances, errors)
+        worst = np.argsort(-errors, kind="stable")[:MOST]
+        kept = np.sort(worst[errors[worst] > least_error(canvas.peak)])
         grid = np.full((rows, columns), -1, np.int32)
         grid.flat[cells[kept]] = np.arange(len(kept))
         return cls(grid, centers[kept], depths[kept], samples[kept], variances[kept])
+
+
+def least_error(peak: Real) -> Real:
+    return np.float32((_VISIBLE * peak) ** 2)
+
+
+@helper
+def smooth_error(variance: Real, area: Real) -> Real:
+    return variance * area / np.float32(3 * TILE**2)
 
 
 @kernel
@@ -86,6 +95,9 @@ def take_samples(canvas: Canvas, y: int, x: int, depth: Real, samples: Array) ->
 
 
 @kernel
-def _describe(canvas: Canvas, centers: Array, depths: Array, samples: Array, variances: Array) -> None:
+def _describe(
+    canvas: Canvas, centers: Array, depths: Array, areas: Array, samples: Array, variances: Array, errors: Array
+) -> None:
     for i in range(len(centers)):
         variances[i] = take_samples(canvas, centers[i, 0], centers[i, 1], depths[i], samples[i])
+        errors[i] = smooth_error(variances[i], areas[i])

@@ -53,6 +53,10 @@ class Hierarchical:
     def fill(self, view: View, context: Context) -> View:
         if view.holes.all():
             return view
+        if view.on_device:
+            from dibr_fillers.hhf import gpu
+
+            return gpu.fill(view, _BACKGROUND_PREFERENCE if self.options.depth_adaptive else 1)
         weights = (~view.holes).astype(np.float32)
         if self.options.depth_adaptive:
             weights *= depth_weights(view)
@@ -61,4 +65,8 @@ class Hierarchical:
 
 @hookimpl
 def dibr_fillers() -> list[FillerSpec]:
-    return [FillerSpec("hhf", "Hierarchical hole filling (Solh and AlRegib).", Hierarchical, Options, quick=True)]
+    return [
+        FillerSpec(
+            "hhf", "Hierarchical hole filling (Solh and AlRegib).", Hierarchical, Options, quick=True, on_device=True
+        )
+    ]

@@ -1,0 +1,41 @@
+"""Small steps on one plane, each of which has a twin for the GPU."""
+
+from functools import singledispatch
+
+import cv2
+import numpy as np
+
+from dibr_engine.arrays import Array, Depth
+
+Window = tuple[slice, slice]
+WHOLE = slice(None), slice(None)
+
+
+@singledispatch
+def fitted(plane: Array, size: tuple[int, int], window: Window = WHOLE) -> Array:
+    """A window of the plane, once it is resized without mixing values."""
+    if plane.shape[::-1] != size:
+        numbers = plane.view(np.uint8) if plane.dtype == bool else plane
+        plane = cv2.resize(numbers, size, interpolation=cv2.INTER_NEAREST_EXACT).view(plane.dtype)
+    return np.ascontiguousarray(plane[window])
+
+
+@singledispatch
+def extended(planes: Array, window: Window) -> Array:
+    """(..., H, W), with the window's outermost lines repeated over all that lies outside it."""
+    (top, bottom), (left, right) = (
+        part.indices(side)[:2] for part, side in zip(window, planes.shape[-2:], strict=True)
+    )
+    margins = [(0, 0)] * (planes.ndim - 2) + [(top, planes.shape[-2] - bottom), (left, planes.shape[-1] - right)]
+    return np.pad(planes[..., *window], margins, "edge") if np.any(margins) else planes
+
+
+@singledispatch
+def extremes(depth: Depth) -> tuple[float, float]:
+    return cv2.minMaxLoc(depth)[:2]
+
+
+@singledispatch
+def swollen(depth: Depth) -> Depth:
+    """Near things, a pixel larger."""
+    return cv2.dilate(depth, np.ones((3, 3), np.uint8))  # type: ignore[return-value]
