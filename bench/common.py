@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 
@@ -48,6 +47,8 @@ def peak_megabytes(*words: object) -> float:
 
 def resized_clip(source: Path, path: Path, size: tuple[int, int], count: int) -> Path:
     """`source` at another size and repeated up to `count` frames: raw if `path` ends in .y4m, or else H.264."""
+    import av  # The benchmarks on arrays run without it.
+
     with av.open(str(source)) as file, av.open(str(path), "w") as out:
         codec, options = ("rawvideo", {}) if path.suffix == ".y4m" else ("libx264", {"preset": "ultrafast"})
         stream = out.add_stream(codec, 30, options, width=size[0], height=size[1], pix_fmt="yuv420p")

@@ -8,7 +8,7 @@ from dibr_engine.arrays import Array
 from dibr_engine.defaults import Device
 from dibr_engine.errors import DibrError, require_choice
 
-Place = Callable[[Array], Array]  # Puts stored depth where it is to be worked on.
+Place = Callable[[Array], Array]  # Puts an array where it is to be worked on.
 
 
 def on_the_host(array: Array) -> Array:

@@ -13,11 +13,11 @@ WHOLE = slice(None), slice(None)
 
 @singledispatch
 def fitted(plane: Array, size: tuple[int, int], window: Window = WHOLE) -> Array:
-    """A window of the plane, once it is resized without mixing values."""
-    if plane.shape[::-1] != size:
+    """A window of the plane, once it is resized without mixing values. Several planes can only be cropped."""
+    if plane.shape[-2:] != size[::-1]:
         numbers = plane.view(np.uint8) if plane.dtype == bool else plane
         plane = cv2.resize(numbers, size, interpolation=cv2.INTER_NEAREST_EXACT).view(plane.dtype)
-    return np.ascontiguousarray(plane[window])
+    return np.ascontiguousarray(plane[..., *window])
 
 
 @singledispatch

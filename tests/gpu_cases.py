@@ -58,6 +58,11 @@ def halved(depth):
     return cv2.resize(depth, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
+def coarse(depth):
+    """In a few codes, and a little smaller than the colour."""
+    return (cv2.resize(depth, None, fx=0.75, fy=0.75) * 20).astype(np.uint8)
+
+
 def between_bars(device):
     (rgb, depth), bar = scene((LARGE[0] // 2, LARGE[1])), LARGE[1] // 5
     rgb[:bar] = rgb[-bar:] = 0
@@ -97,11 +102,11 @@ def packed(device, layout, odd=0):
 def dead_lines(device):
     color = np.full((3, 64, 64), 100, np.uint8)
     color[:, :2], color[:, :, -1] = 0, 255
-    view = DepthCoding().view(
-        Picture(color, ColorSpace()), placing(device)(np.ones((32, 32), np.uint8)), pinhole((64, 64))
+    view = DepthCoding(invalid=0).view(
+        Picture(color, ColorSpace()), placing(device)(1 - np.eye(32, dtype=np.uint8)), pinhole((64, 64))
     )
     mended = without_dead_lines(view)
-    return [mended.rgb, np.asarray(mended.depth_holes | view.holes) * 255]
+    return [mended.rgb, np.asarray(mended.depth_holes | view.depth_holes) * 255]
 
 
 CASES = {
@@ -110,6 +115,7 @@ CASES = {
     "distances with gaps": partial(pair, change=with_gaps, depth_kind="metric", keep="left"),
     "soft depth": partial(pair, size=LARGE, change=soft, keep="left", filler="none"),
     "small depth": partial(pair, change=halved, keep="left", convergence="auto"),
+    "terraces": partial(pair, change=coarse, keep="left", filler="none"),
     "true disparity": partial(pair, disparity_scale=40, keep="left", filler="hhf"),
     "hhf by depth": partial(pair, keep="left", filler="hhf:depth_adaptive=true"),
     "a filler on the host": partial(pair, filler="telea"),

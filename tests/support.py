@@ -5,7 +5,6 @@ import subprocess
 import sys
 from fractions import Fraction
 
-import av
 import cv2
 import numpy as np
 
@@ -71,6 +70,8 @@ def read_rgb(path):
 
 def write_video(path, arrays, source="rgb24", stored="yuv420p", codec="ffv1", rate=25, pts=None, tags=(), options=None):
     """`pts` are in milliseconds, and `tags` are attributes of the codec context."""
+    import av  # The tests on arrays run without it.
+
     frames = [av.VideoFrame.from_ndarray(np.ascontiguousarray(array), format=source) for array in arrays]
     with av.open(str(path), "w", options=options) as file:
         stream = file.add_stream(codec, rate, width=frames[0].width, height=frames[0].height, pix_fmt=stored)
@@ -87,6 +88,8 @@ def write_video(path, arrays, source="rgb24", stored="yuv420p", codec="ffv1", ra
 
 
 def read_video(path):
+    import av
+
     with av.open(str(path)) as file:
         return list(file.decode(video=0))
 

@@ -83,13 +83,16 @@ class DeviceMask(DeviceArray):
 
     def __init__(self, shape: Shape, dtype: DTypeLike = bool) -> None:
         super().__init__(shape, dtype)
+        self.known: tuple[int, DeviceArray] | None = None
 
-    @functools.cached_property
+    @property
     def listed(self) -> tuple[int, DeviceArray]:
         """How many pixels are set, and a list that starts with their flat indices, unsorted. It waits for the GPU."""
-        count, indices = DeviceArray.full((1,), 0, np.int32), DeviceArray((self.size,), np.int32)
-        _list(self.shape, self, count, indices)
-        return int(np.asarray(count)[0]), indices
+        if self.known is None:
+            count, indices = DeviceArray.full((1,), 0, np.int32), DeviceArray((self.size,), np.int32)
+            _list(self.shape, self, count, indices)
+            self.known = int(np.asarray(count)[0]), indices
+        return self.known
 
     def any(self) -> bool:
         return self.listed[0] > 0
@@ -110,7 +113,7 @@ class DeviceMask(DeviceArray):
 @functools.lru_cache(8)
 def nowhere(shape: Shape) -> DeviceMask:
     mask = DeviceMask.full(shape, 0, bool)
-    mask.listed, mask.mirror = (0, DeviceArray((1,), np.int32)), np.zeros(shape, bool)
+    mask.known, mask.mirror = (0, DeviceArray((1,), np.int32)), np.zeros(shape, bool)
     return mask
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from dibr_engine.arrays import Array, Depth, Planes, Real
 from dibr_engine.cuda.arrays import DeviceArray
-from dibr_engine.cuda.loops import each_item, each_pixel
+from dibr_engine.cuda.loops import each_item, each_pixel, twin_of
 from dibr_engine.cuda.planes import at, mirrored
 from dibr_engine.warp.blend import (
     AGREE_PIXELS,
@@ -28,7 +28,7 @@ from dibr_engine.warp.blend import (
 from dibr_engine.warp.geometry import EMPTY, ONE, ZERO
 
 
-@blend.register
+@twin_of(blend)
 def _blend(
     colors: DeviceArray, depths: DeviceArray, weights: Array, fades: Array, pixel: Real, peak: int, *, plain: bool
 ) -> tuple[DeviceArray, DeviceArray]:

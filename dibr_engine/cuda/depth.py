@@ -11,7 +11,7 @@ from dibr_engine import view as views
 from dibr_engine.arrays import Array, Depth, Mask, Planes, Real
 from dibr_engine.camera import Camera
 from dibr_engine.cuda.arrays import DeviceArray, DeviceMask, DeviceView, nowhere
-from dibr_engine.cuda.loops import each_item, each_pixel, on_device
+from dibr_engine.cuda.loops import each_item, each_pixel, on_device, twin_of
 from dibr_engine.cuda.memory import streams
 from dibr_engine.cuda.planes import around, at
 from dibr_engine.depth import LARGEST, Axis, DepthCoding, on_axis
@@ -37,12 +37,10 @@ def _placed(values: Array) -> Any:
     return DeviceArray.of(values if values.dtype in (np.uint8, np.uint16, np.float32) else values.astype(np.float64))
 
 
-@codings.decoded.register
+@twin_of(codings.decoded)
 def _decoded(values: DeviceArray, coding: DepthCoding) -> tuple[DeviceArray, DeviceMask]:
     depth, lost, floats = DeviceArray(values.shape), DeviceMask(values.shape), values.dtype.kind == "f"
-    invalid = (
-        np.nan if coding.invalid is None else float(values.dtype.type(coding.invalid) if floats else coding.invalid)
-    )
+    invalid = np.nan if coding.invalid is None else float(np.array(coding.invalid, values.dtype if floats else float))
     scale, offset = np.float32(coding.scale), np.float32(coding.offset)
     _decode(values.shape, values, invalid, floats, scale, offset, coding.metric, depth, lost)
     return depth, lost if floats or coding.metric or coding.invalid is not None else nowhere(values.shape)
@@ -70,7 +68,7 @@ def _decode(
     out[y, x], mask[y, x] = depth, lost
 
 
-@codings.along_axis.register
+@twin_of(codings.along_axis)
 def _along_axis(depth: DeviceArray, lost: DeviceMask, camera: Camera, axis: Axis) -> DeviceMask:
     if not (measure := _measure(camera, axis)):
         return lost
@@ -90,13 +88,20 @@ def _turn(y: int, x: int, depth: Depth, slopes: Array, center: Real, lost: Mask,
     out[y, x] = lost[y, x] or behind
 
 
-@views.source_view.register
+@twin_of(views.source_view)
 def _source_view(depth: DeviceArray, lost: DeviceMask | None, picture: Picture, camera: Camera) -> DeviceView:
-    none = nowhere(depth.shape)
-    return DeviceView(DeviceArray.of(picture.color), picture.space, depth, camera, none, none if lost is None else lost)
+    none, color = nowhere(depth.shape), picture.color
+    return DeviceView(
+        color if isinstance(color, DeviceArray) else DeviceArray.of(color),
+        picture.space,
+        depth,
+        camera,
+        none,
+        none if lost is None else lost,
+    )
 
 
-@unknown.completed.register
+@twin_of(unknown.completed)
 def _completed(depth: DeviceArray, lost: DeviceMask) -> DeviceArray:
     if lost.any():
         _extend_rows((depth.shape[0], 1), depth, lost, blank := DeviceArray(depth.shape[:1], bool))
@@ -114,7 +119,7 @@ def _extend_columns(x: int, depth: Depth, blank: Mask) -> None:
     extend_background(depth[:, x], blank)
 
 
-@dead_lines.unknown_outside.register
+@twin_of(dead_lines.unknown_outside)
 def _unknown_outside(lost: DeviceMask, window: Window) -> DeviceMask:
     ends = (part.indices(side)[:2] for part, side in zip(window, lost.shape, strict=True))
     _mark_outside(lost.shape, lost, *ends, out := DeviceMask(lost.shape))
@@ -126,7 +131,7 @@ def _mark_outside(y: int, x: int, lost: Mask, rows: tuple[int, int], columns: tu
     out[y, x] = lost[y, x] or not (rows[0] <= y < rows[1] and columns[0] <= x < columns[1])
 
 
-@depth_range.samples_of.register
+@twin_of(depth_range.samples_of)
 def _samples_of(depth: DeviceArray) -> tuple[Array, Array]:
     indices, count = _sampled(depth.shape)
     _gather(indices.size, depth.reshape(depth.size), indices, values := DeviceArray(indices.shape))
@@ -145,7 +150,7 @@ def _gather(i: int, values: Array, indices: Array, out: Array) -> None:
     out[i] = values[indices[i]]
 
 
-@terraces.smooth.register
+@twin_of(terraces.smooth)
 def _smooth(depth: DeviceArray, limit: Real, most: Real) -> None:
     _smooth_down(depth.shape, depth, limit, lines := DeviceArray(depth.shape))
     _smooth_across(depth.shape, lines, limit, most, depth)
@@ -170,9 +175,9 @@ def _smooth_across(y: int, x: int, lines: Depth, limit: Real, most: Real, out: D
     out[y, x] = min(max(_pulled_along(lines, y, x, 0, 1, limit), out[y, x] - most), out[y, x] + most)
 
 
-@enlarge.enlarge.register
+@twin_of(enlarge.enlarge)
 def _enlarge(depth: DeviceArray, picture: Picture, pixel: float) -> DeviceArray:
-    color, out = DeviceArray.of(picture.color), DeviceArray(picture.size[::-1])
+    color, out = picture.color, DeviceArray(picture.size[::-1])
     guide, steps = DeviceArray((3, *depth.shape), color.dtype), DeviceMask(depth.shape)
     _reduce(depth.shape, depth, color, np.float32(pixel), guide, steps)
     _snap(out.shape, depth, guide, steps, color, np.float32(pixel), enlarge.likeness(picture), out)
@@ -183,7 +188,7 @@ def _enlarge(depth: DeviceArray, picture: Picture, pixel: float) -> DeviceArray:
 def _resized(plane: Array, y: int, x: int, shape: tuple[int, int]) -> Real:
     """A pixel of the plane at another size, bilinearly."""
     row, column = cell_position(y, plane.shape[0], shape[0]), cell_position(x, plane.shape[1], shape[1])
-    j, i = np.int32(np.floor(row)), np.int32(np.floor(column))
+    j, i = int(np.floor(row)), int(np.floor(column))
     down, across = row - real(j), column - real(i)
     upper = np.float32(at(plane, j, i)) * (ONE - across) + np.float32(at(plane, j, i + 1)) * across
     lower = np.float32(at(plane, j + 1, i)) * (ONE - across) + np.float32(at(plane, j + 1, i + 1)) * across
@@ -220,12 +225,12 @@ def _snap(
 
 
 @on_device
-def _cell_of(pixel: int, cells: int, pixels: int) -> int:
+def _cell_of(pixel: int, cells: int, pixels: int) -> Real:
     """The last cell that starts at the pixel or before it."""
     return np.int32(np.uint32((pixel + 1) * cells - cells // 2 - 1) // np.uint32(pixels))
 
 
-@sharpen.sharpened.register
+@twin_of(sharpen.sharpened)
 def _sharpened(depth: DeviceArray, color: DeviceArray, slope: Real, *limits: Any) -> None:
     words = DeviceArray((depth.shape[0], depth.shape[1] // 8 + 1), np.int8)
     signs = DeviceArray((depth.shape[0], 8 * words.shape[1]), np.int8)

@@ -7,7 +7,7 @@ import numpy as np
 from dibr_engine.arrays import Depth, Mask, Planes, Real
 from dibr_engine.cuda.arrays import DeviceMask, DeviceView
 from dibr_engine.cuda.behind import Lookouts, lookouts, seen_behind
-from dibr_engine.cuda.loops import each_pixel
+from dibr_engine.cuda.loops import each_pixel, twin_of
 from dibr_engine.view import View
 from dibr_engine.warp import finish
 from dibr_engine.warp.finish import is_silhouette, rematted, rim, softened
@@ -15,7 +15,7 @@ from dibr_engine.warp.geometry import real
 from dibr_engine.warp.surface import TEAR_PIXELS
 
 
-@finish.finish.register
+@twin_of(finish.finish)
 def _finish(view: DeviceView, holes: DeviceMask, sources: Sequence[View], pixel: float) -> None:
     step, peak = np.float32(TEAR_PIXELS * pixel), np.float32(view.space.peak)
     other, silhouettes = view.color.copy(), DeviceMask(holes.shape)

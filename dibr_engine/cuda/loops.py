@@ -3,16 +3,20 @@
 import contextlib
 import functools
 import types
+import warnings
 from collections.abc import Callable
 from typing import Any, cast
 
 import numba
+import numpy as np
 from numba import cuda
 
 from dibr_engine.compiled import Function, digest_of
 from dibr_engine.cuda.memory import streams
 
 _SIMULATED = bool(getattr(cuda.config, "ENABLE_CUDASIM", False))  # There, each thread is one of Python's.
+warnings.filterwarnings("ignore", "(?s).*Grid size .* under-utilization")  # Some loops are short.
+_FUNCTIONS = "ceil", "floor", "rint", "sqrt"
 _TILE, _RUN = (32, 8), (64, 1)
 
 
@@ -21,6 +25,11 @@ class OnDevice:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.py_func = function
+
+
+def twin_of(step: Any) -> Callable[[Function], Function]:
+    """Register a function for the calls of a `singledispatch` step whose first argument is on the GPU."""
+    return step.register
 
 
 def on_device(function: Function) -> Function:
@@ -33,7 +42,17 @@ def _translated(function: Callable[..., Any]) -> Any:
     """The same code for the GPU, calling the GPU's copy of each function that it names."""
     named = {name: function.__globals__[name] for name in function.__code__.co_names if name in function.__globals__}
     scope = {name: _translated(each.py_func) if hasattr(each, "py_func") else each for name, each in named.items()}
-    return cuda.jit(_rebound(function, scope, function), device=True, **({} if _SIMULATED else {"forceinline": True}))
+    if _SIMULATED:
+        return cuda.jit(_rebound(function, scope, function), device=True)
+    return cuda.jit(_rebound(function, scope | {"np": _numpy()}, function), device=True, forceinline=True)
+
+
+@functools.cache
+def _numpy() -> types.ModuleType:
+    """On the GPU, NumPy's functions take only arrays, so the few that helpers call on a float32 are CUDA's own."""
+    module = types.ModuleType("numpy")
+    vars(module).update(vars(np), **{name: getattr(cuda.libdevice, f"{name}f") for name in _FUNCTIONS})
+    return module
 
 
 def _rebound(function: Callable[..., Any], scope: dict[str, Any], namesake: Callable[..., Any]) -> Any:

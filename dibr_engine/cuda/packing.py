@@ -10,7 +10,7 @@ from dibr_engine.anaglyph import mixed_light
 from dibr_engine.arrays import Array, Planes, Real
 from dibr_engine.color import ColorSpace, transformed
 from dibr_engine.cuda.arrays import DeviceArray, DeviceMask
-from dibr_engine.cuda.loops import each_item, each_pixel
+from dibr_engine.cuda.loops import each_item, each_pixel, twin_of
 from dibr_engine.layout import Arrangement
 from dibr_engine.quality import metrics
 from dibr_engine.warp.geometry import HALF, ZERO, real
@@ -19,7 +19,7 @@ view.transposed.register(DeviceArray, DeviceArray.transposed)
 metrics.share_of.register(DeviceMask, lambda mask: mask.listed[0] / mask.size)
 
 
-@color.converted.register
+@twin_of(color.converted)
 def _converted(planes: DeviceArray, matrix: Array, to: ColorSpace) -> DeviceArray:
     out = DeviceArray(planes.shape, to.dtype)
     _transform(planes.shape[1:], planes, tuple(map(tuple, matrix[:3])), np.float32(to.peak), out)
@@ -32,7 +32,7 @@ def _transform(y: int, x: int, planes: Planes, matrix: Array, peak: Real, out: P
         out[channel, y, x] = transformed(matrix[channel], planes[0, y, x], planes[1, y, x], planes[2, y, x], peak)
 
 
-@color.interleaved.register
+@twin_of(color.interleaved)
 def _interleaved(planes: DeviceArray) -> Array:
     _interleave(planes.shape[1:], planes, out := DeviceArray((*planes.shape[1:], 3), planes.dtype))
     return np.asarray(out)
@@ -44,7 +44,7 @@ def _interleave(y: int, x: int, planes: Planes, out: Array) -> None:
         out[y, x, channel] = planes[channel, y, x]
 
 
-@anaglyph.mixed.register
+@twin_of(anaglyph.mixed)
 def _mixed(left: DeviceArray, right: DeviceArray, peak: int) -> DeviceArray:
     out, count = DeviceArray(left.shape, left.dtype), left.size // 3
     _mix(count, left.reshape(3, count), right.reshape(3, count), *_tables(peak), out.reshape(3, count))
@@ -61,7 +61,7 @@ def _mix(i: int, left: Planes, right: Planes, matrices: Array, linear: Array, en
     mixed_light(i, left, right, matrices, linear, encoded, out)
 
 
-@layout.packed.register
+@twin_of(layout.packed)
 def _packed(first: DeviceArray, colors: Sequence[DeviceArray], arrangement: Arrangement) -> DeviceArray:
     if len(colors) == 1:
         return first

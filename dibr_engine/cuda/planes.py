@@ -10,13 +10,13 @@ from numba import cuda
 from dibr_engine import planes
 from dibr_engine.arrays import Array, Depth, Mask, Planes
 from dibr_engine.cuda.arrays import DeviceArray, DeviceMask, nowhere
-from dibr_engine.cuda.loops import each_pixel, on_device
+from dibr_engine.cuda.loops import each_pixel, on_device, twin_of
 from dibr_engine.planes import WHOLE, Window
 
 
-@planes.fitted.register
+@twin_of(planes.fitted)
 def _fitted(plane: DeviceArray, size: tuple[int, int], window: Window = WHOLE) -> DeviceArray:
-    sides = zip(plane.shape, size[::-1], window, strict=True)
+    sides = zip(plane.shape[-2:], size[::-1], window, strict=True)
     lines = [(old, new, *part.indices(new)[:2]) for old, new, part in sides]
     if all(old == new == stop - start for old, new, start, stop in lines):
         return plane
@@ -28,7 +28,7 @@ def _nearest(old: int, new: int, start: int, stop: int) -> DeviceArray:
     return DeviceArray.of(planes.fitted(np.arange(old, dtype=np.int32)[None], (new, 1))[0, start:stop])
 
 
-@planes.extended.register
+@twin_of(planes.extended)
 def _extended(array: DeviceArray, window: Window) -> DeviceArray:
     lines = [(side, *part.indices(side)[:2]) for side, part in zip(array.shape[-2:], window, strict=True)]
     if all(side == stop - start for side, start, stop in lines):
@@ -56,7 +56,7 @@ def _take(y: int, x: int, source: Planes, rows: Array, columns: Array, out: Plan
         out[plane, y, x] = source[plane, rows[y], columns[x]]
 
 
-@planes.extremes.register
+@twin_of(planes.extremes)
 def _extremes(depth: DeviceArray) -> tuple[float, float]:
     return known_extremes(depth, nowhere(depth.shape))
 
@@ -77,7 +77,7 @@ def _widen(y: int, x: int, depth: Depth, unknown: Mask, ends: Array) -> None:
             cuda.atomic.max(ends, 1, depth[y, x])
 
 
-@planes.swollen.register
+@twin_of(planes.swollen)
 def _swollen(depth: DeviceArray) -> DeviceArray:
     _swell(depth.shape, depth, out := DeviceArray(depth.shape))
     return out

@@ -10,7 +10,7 @@ from dibr_engine import warp
 from dibr_engine.arrays import Array, Depth, Mask, Planes, Real
 from dibr_engine.camera import Camera
 from dibr_engine.cuda.arrays import DeviceArray, DeviceMask, DeviceView
-from dibr_engine.cuda.loops import each_pixel, on_device
+from dibr_engine.cuda.loops import each_pixel, on_device, twin_of
 from dibr_engine.cuda.planes import at
 from dibr_engine.errors import DibrError
 from dibr_engine.warp.general import cell_at, looked_up
@@ -21,13 +21,13 @@ from dibr_engine.warp.sampling import PAD, Four, cubic_weights, locate, mixed, t
 from dibr_engine.warp.surface import grown
 
 
-@warp.layers_for.register
+@twin_of(warp.layers_for)
 def _layers_for(source: DeviceView, count: int, camera: Camera) -> tuple[DeviceArray, DeviceArray]:
     shape = camera.size[::-1]
     return DeviceArray((count, 3, *shape), source.color.dtype), DeviceArray((count, *shape))
 
 
-@warp.warp_source.register
+@twin_of(warp.warp_source)
 def _warp_source(
     source: DeviceView, camera: Camera, baseline: Baseline, color: DeviceArray, depth: DeviceArray, *, grow: bool
 ) -> None:
@@ -47,7 +47,7 @@ def _warp_source(
         _fade_ghosts(depth.shape, color, depth, tear, peak)
 
 
-@warp.with_holes.register
+@twin_of(warp.with_holes)
 def _with_holes(source: DeviceView, color: DeviceArray, depth: DeviceArray, camera: Camera) -> DeviceView:
     _mark_holes(depth.shape, color, depth, tuple(source.space.black), holes := DeviceMask(depth.shape))
     return DeviceView(color, source.space, depth, camera, holes, holes)

@@ -71,12 +71,12 @@ class Source:
         parallax = 0 if plain else rig.pixels_per_depth(picture.size[0], own) * (1 if rig.keep else 0.5)
         if code * parallax > VISIBLE and not literal:
             smooth_terraces(depth, code)
-        scale = picture.size[0] / depth.shape[1]
+        scale, placed = picture.size[0] / depth.shape[1], Picture(place(picture.color), picture.space)
         if parallax and depth.size < picture.color[0].size:
-            depth = enlarge(depth, picture, 1 / parallax)
+            depth = enlarge(depth, placed, 1 / parallax)
         if parallax and not literal and max(scale, traits.edge_width) > _SOFT and scale < _ENLARGED:
             depth = swollen(depth)  # A guessed outline wavers, and so would a thin thing with no more than that.
-        view = _between(bars, picture, depth, unknown if plain and not blank else None)
+        view = _between(bars, placed, depth, unknown if plain and not blank else None)
         if parallax and not literal:
             sharpen_edges(view, 1 / parallax, round(scale) // 2)
         return cls(picture, bars, view, own)
@@ -129,6 +129,6 @@ def _shrunk(depth: Array, edge_width: float) -> Array:
 
 def _between(bars: Bars, picture: Picture, depth: Depth, unknown: Mask | None) -> View:
     window = bars.window(picture.size)
-    inner = Picture(np.ascontiguousarray(picture.color[:, *window]), picture.space)
+    inner = Picture(fitted(picture.color, picture.size, window), picture.space)
     unknown = None if unknown is None else fitted(unknown, picture.size, window)
     return source_view(fitted(depth, picture.size, window), unknown, inner, Camera.frontal(inner.size))

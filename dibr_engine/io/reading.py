@@ -8,7 +8,7 @@ from numbers import Integral
 from pathlib import Path
 
 from dibr_engine.defaults import PICTURE_RATE
-from dibr_engine.errors import DibrError
+from dibr_engine.errors import DibrError, about
 from dibr_engine.io.checksum import checksum_of
 from dibr_engine.io.clip import Clip, Excerpt, Playback, Stored
 from dibr_engine.io.names import DEPTH_ENDINGS, PICTURE_ENDINGS, STACK_ENDINGS, Pattern
@@ -27,8 +27,10 @@ def open_clip(path: Path, raw: RawFormat = UNKNOWN, size: tuple[int, int] | None
 
     For raw YUV, `raw` counts for more than the file's name, and `size` for less.
     """
-    if not path.exists() and not Pattern.parse(path):
-        raise DibrError(f"{path}: no such file")
+    numbered = Pattern.parse(path)
+    with about(path):
+        if not (path.exists() or numbered):
+            raise DibrError("no such file")
     if path.is_file() and path.suffix.lower() == ".yuv":
         return RawClip(path, raw, RawFormat(size))
     if path.is_file() and path.suffix.lower() in STACK_ENDINGS:

@@ -55,6 +55,8 @@ COMPILER = """
 import importlib, pickle, sys
 from numba import cuda
 from numba.cuda.typing.typeof import typeof
+from unittest import mock
+mock.patch("numba.cuda.dispatcher.get_current_device", lambda: mock.Mock(compute_capability=(9, 0))).start()
 for (module, name), given in pickle.load(sys.stdin.buffer).items():
     loop = getattr(importlib.import_module(module), name)
     ptx, _ = cuda.compile_ptx(loop.function, (typeof(1), typeof(1), typeof(given)), cc=(9, 0))

@@ -1,7 +1,7 @@
 """The same filler on device arrays. A span is found from its first pixels, so there is no list of spans."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -58,7 +58,7 @@ def _fill_rows(view: DeviceView, context: Context, texture: bool) -> DeviceView:
     margin = np.float32(CLEARLY_BEHIND * context.depth_step if may_hide(view, context) else np.inf)
     # The passes go to and fro between two pictures, and the last must end in the view's.
     colors = [view.color, view.color.copy()]
-    clearance, left = DeviceArray(view.holes.shape), DeviceMask.full(view.holes.shape, 0, bool)
+    clearance, left = DeviceArray(view.holes.shape), cast(Any, DeviceMask.full(view.holes.shape, 0, bool))
     _cast_rays(count, pixels, canvas._replace(color=colors[len(_SPACINGS) % 2]), sources, margin, clearance, left)
     for remaining, spacing in zip(range(len(_SPACINGS), 0, -1), _SPACINGS, strict=True):
         before = canvas._replace(color=colors[remaining % 2], holes=left)
@@ -79,7 +79,7 @@ def _cast_rays(i: int, pixels: Array, canvas: Canvas, sources: Any, margin: Real
     """The first two pixels of each span fill it."""
     width = canvas.holes.shape[1]
     y, x = divmod(pixels[i], width)
-    parity = np.int32(x > 0 and canvas.holes[y, x - 1])
+    parity = int(x > 0 and canvas.holes[y, x - 1])
     start, stop = x - 1 - parity, x + 1
     if start >= 0 and canvas.holes[y, start]:
         return

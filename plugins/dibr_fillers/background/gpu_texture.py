@@ -37,7 +37,7 @@ from dibr_fillers.background.tiles import (
 ROWS = 2 * UP_AND_DOWN // ROW_STEP  # Of each tile's search.
 
 
-def add_texture(canvas: Canvas, space: ColorSpace) -> None:
+def add_texture(canvas: Any, space: ColorSpace) -> None:
     rows, columns = shape = tuple(side // TILE + 3 for side in canvas.holes.shape)
     cells, holes = rows * columns, canvas.holes
     arrays: list[Any] = [DeviceArray(shape, np.int32), DeviceArray((cells, 2), np.int32), DeviceArray((cells,))]
@@ -65,20 +65,17 @@ def _describe(
         in_row = ZERO
         for x in range(max((i - 1) * TILE, 0), min(i * TILE, width)):
             if canvas.holes[y, x]:
-                area, ys, xs, in_row = (
-                    area + np.float32(1),
-                    ys + np.float32(y),
-                    xs + np.float32(x),
-                    in_row + canvas.depth[y, x],
-                )
+                area, in_row = area + np.float32(1), in_row + canvas.depth[y, x]
+                ys, xs = ys + np.float32(y), xs + np.float32(x)
         depths += in_row
     if area >= FEWEST:
-        tiles.centers[cell, 0], tiles.centers[cell, 1] = round(ys / area), round(xs / area)
+        tiles.centers[cell, 0], tiles.centers[cell, 1] = np.rint(ys / area), np.rint(xs / area)
         tiles.depths[cell] = depth = depths / area
         tiles.variances[cell] = take_samples(
             canvas, tiles.centers[cell, 0], tiles.centers[cell, 1], depth, tiles.samples[cell]
         )
-        if (error := smooth_error(tiles.variances[cell], area)) > least:
+        error = smooth_error(tiles.variances[cell], area)
+        if error > least:
             place = cuda.atomic.add(count, 0, 1)
             listed[place], errors[place] = cell, error
 
@@ -119,9 +116,7 @@ def _screen(
         if top < bottom and on_surface(canvas, np.float32(left), np.float32(top), tiles.depths[i]):
             offset, total = (top - y) * canvas.holes.shape[1] + left - x, 0
             for k in range(0, SAMPLES, 4):
-                total += np.int64(
-                    rough_share(_four(gray, samples, k, 0, shift), _four(gray, samples, k, offset, shift))
-                )
+                total += int(rough_share(_four(gray, samples, k, 0, shift), _four(gray, samples, k, offset, shift)))
             cuda.atomic.min(best, (rank, row), np.int32(total * COLUMNS + column))
 
 

@@ -110,7 +110,7 @@ def mismatch(planes: Array, samples: Array, offset: int) -> Real:
 @helper
 def closest(canvas: Canvas, planes: Array, tiles: Tiles, i: int, match: Array) -> tuple[int, Real]:
     """The best offset down among a rough match's row and the two beside it, and its mismatch: huge for no match."""
-    rough, dx = np.int64(match[0]), np.int64(match[1])
+    rough, dx = int(match[0]), int(match[1])
     best, least = rough, np.float32(1e15)
     for dy in range(rough - 1, rough + 2):
         x, y = np.float32(tiles.centers[i, 1] + dx), np.float32(tiles.centers[i, 0] + dy)

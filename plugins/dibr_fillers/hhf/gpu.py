@@ -9,7 +9,7 @@ from dibr_engine import Array, Depth, Mask, Planes, Real
 from dibr_engine.cuda import DeviceArray, each_item, each_pixel, known_extremes, mirrored, nowhere, on_device
 
 ZERO, ONE = np.float32(0), np.float32(1)
-BINOMIAL = tuple(np.float32([1, 4, 6, 4, 1]) / 16)
+BINOMIAL = tuple(np.array([1, 4, 6, 4, 1], np.float32) / 16)
 
 
 def fill(view: Any, preference: float) -> Any:
@@ -84,4 +84,4 @@ def _expand(y: int, x: int, coarse: Planes, weights: Array, out: Planes) -> None
 def _fill_holes(i: int, pixels: Array, coarse: Planes, out: Planes) -> None:
     y, x = divmod(pixels[i], out.shape[2])
     for channel in range(3):
-        out[channel, y, x] = round(_expanded(coarse[channel], y, x))
+        out[channel, y, x] = np.rint(_expanded(coarse[channel], y, x))
