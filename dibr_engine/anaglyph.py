@@ -22,7 +22,7 @@ LEVELS = 65535
 def anaglyph(left: Picture, right: Picture) -> Picture:
     """In the left picture's colour space."""
     space = left.space.rgb
-    out = mixed(*(eye.space.convert(eye.color, space) for eye in (left, right)), space.peak)
+    out = mixed(left.space.convert(left.color, space), right.space.convert(right.color, space), space.peak)
     return Picture(space.convert(out, left.space), left.space)
 
 

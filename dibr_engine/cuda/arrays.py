@@ -66,7 +66,7 @@ class DeviceArray:
         return twin
 
     def fill(self, value: float) -> None:
-        _fill(self.size, self.reshape(self.size), self.dtype.type(value))
+        _fill(self.size, self.reshape(self.size), np.array(value, self.dtype)[()])
 
     def clip(self, low: float, high: float, out: "DeviceArray") -> None:
         _clip(self.shape, self, np.float32(low), np.float32(high), out)
