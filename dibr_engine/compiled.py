@@ -5,6 +5,7 @@ threads. Fast maths assumes that no input is NaN or infinite, so values are clea
 """
 
 import contextlib
+import gc
 import hashlib
 import inspect
 from collections.abc import Callable, Iterator
@@ -57,6 +58,19 @@ class _LeftToTheKernel(Compiler):  # type: ignore[misc]
         return super().define_pipelines()
 
 
+class _WithoutCollecting(Compiler):  # type: ignore[misc]
+    """Compiling makes so many objects that looking for garbage among them would take a tenth of its time."""
+
+    def compile_extra(self, function: Any) -> Any:
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
+
+
 def _inlined(function: Function, fast_maths: set[str]) -> Function:
     compiled = numba.njit(**_INLINED, fastmath=fast_maths, pipeline_class=_LeftToTheKernel)(function)
     # To numba each constant argument is a type of its own, for which it would compile the function again.
@@ -67,7 +81,7 @@ def _inlined(function: Function, fast_maths: set[str]) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile a loop over arrays that Python calls, and keep the machine code on disk."""
-    compiled = numba.njit(**_OPTIONS, fastmath=_FAST_MATHS)(function)
+    compiled = numba.njit(**_OPTIONS, fastmath=_FAST_MATHS, pipeline_class=_WithoutCollecting)(function)
     with contextlib.suppress(RuntimeError):  # No writable cache folder: compile in every process.
         compiled._cache = _DigestCache(function)
     return cast(Function, compiled)
