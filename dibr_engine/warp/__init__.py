@@ -12,6 +12,7 @@ from dibr_engine.threads import Share, one_by_one
 from dibr_engine.view import View
 from dibr_engine.warp.blend import blend, proximity
 from dibr_engine.warp.curved import Passage, fetch_curved, warp_curved
+from dibr_engine.warp.dead_lines import clean_color
 from dibr_engine.warp.gaps import mark_holes
 from dibr_engine.warp.general import fetch_color, warp_depth
 from dibr_engine.warp.geometry import EMPTY, Baseline
@@ -70,6 +71,7 @@ def warp_source(source: View, camera: Camera, baseline: Baseline, color: Planes,
     surface = source.inverse_depth
     if source.depth_holes.any():
         surface = np.where(source.depth_holes, EMPTY, surface)
+        source = replace(source, color=clean_color(source)) if grow else source
     step = baseline.depth_step(GROW_PIXELS) if grow else -EMPTY
     tear, peak = baseline.depth_step(TEAR_PIXELS), np.float32(source.space.peak)
     if baseline.rectified:

@@ -78,7 +78,7 @@ def test_dead_lines_do_not_tint_the_line_next_to_them():
     source = view_of(rgb, 1)
     view = warp([without_dead_lines(source)], Camera.frontal((90, 80), x=-5.4))
     assert (view.rgb[~view.holes] == 60).all()
-    assert np.array_equal(source.rgb, rgb)
+    assert np.array_equal(warp([without_dead_lines(source)], source.camera).rgb, rgb)
 
 
 def test_an_occluder_that_is_wider_than_its_depth_leaves_no_outline_behind():
