@@ -5,8 +5,11 @@ threads. Fast maths assumes that no input is NaN or infinite, so values are clea
 """
 
 import contextlib
+import gc
 import hashlib
 import inspect
+import itertools
+import logging
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -17,6 +20,8 @@ from numba.core.compiler import Compiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_log = logging.getLogger(__name__)
+_compiled, _NOTICEABLE = itertools.count(1), 4  # So many kernels take seconds.
 _FAST_MATHS = {"nnan", "nsz", "arcp", "contract"}
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
 _INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, **_OPTIONS}
@@ -59,6 +64,21 @@ class _LeftToTheKernel(Compiler):  # type: ignore[misc]
         return super().define_pipelines()
 
 
+class _WithoutCollecting(Compiler):  # type: ignore[misc]
+    """Compiling makes so many objects that looking for garbage among them would take a tenth of its time."""
+
+    def compile_extra(self, function: Any) -> Any:
+        if next(_compiled) == _NOTICEABLE:
+            _log.info("compiling, which only the first run does")
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
+
+
 def _inlined(function: Function, fast_maths: set[str]) -> Function:
     compiled = numba.njit(**_INLINED, fastmath=fast_maths, pipeline_class=_LeftToTheKernel)(function)
     # To numba each constant argument is a type of its own, for which it would compile the function again.
@@ -69,7 +89,7 @@ def _inlined(function: Function, fast_maths: set[str]) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile a loop over arrays that Python calls, and keep the machine code on disk."""
-    compiled = numba.njit(**_OPTIONS, fastmath=_FAST_MATHS)(function)
+    compiled = numba.njit(**_OPTIONS, fastmath=_FAST_MATHS, pipeline_class=_WithoutCollecting)(function)
     with contextlib.suppress(RuntimeError):  # No writable cache folder: compile in every process.
         compiled._cache = _DigestCache(function)
     return cast(Function, compiled)

@@ -11,6 +11,11 @@ Window = tuple[slice, slice]
 WHOLE = slice(None), slice(None)
 
 
+def spans_of(window: Window, shape: tuple[int, ...]) -> list[tuple[int, int, int]]:
+    """For the rows and for the columns: how many there are, and where the window starts and stops."""
+    return [(side, *part.indices(side)[:2]) for side, part in zip(shape[-2:], window, strict=True)]
+
+
 @singledispatch
 def fitted(plane: Array, size: tuple[int, int], window: Window = WHOLE) -> Array:
     """A window of the plane, once it is resized without mixing values. Several planes can only be cropped."""
@@ -23,11 +28,10 @@ def fitted(plane: Array, size: tuple[int, int], window: Window = WHOLE) -> Array
 @singledispatch
 def extended(planes: Array, window: Window) -> Array:
     """(..., H, W), with the window's outermost lines repeated over all that lies outside it."""
-    (top, bottom), (left, right) = (
-        part.indices(side)[:2] for part, side in zip(window, planes.shape[-2:], strict=True)
-    )
-    margins = [(0, 0)] * (planes.ndim - 2) + [(top, planes.shape[-2] - bottom), (left, planes.shape[-1] - right)]
-    return np.pad(planes[..., *window], margins, "edge") if np.any(margins) else planes
+    if (inner := planes[..., *window]).shape == planes.shape:
+        return planes
+    margins = [(start, side - stop) for side, start, stop in spans_of(window, planes.shape)]
+    return np.pad(inner, [(0, 0)] * (planes.ndim - 2) + margins, "edge")
 
 
 @singledispatch

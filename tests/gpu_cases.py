@@ -17,7 +17,7 @@ from dibr_engine.filling import Chain
 from dibr_engine.layout import Arrangement
 from dibr_engine.pipeline import Target, synthesize
 from dibr_engine.view import source_view
-from dibr_engine.warp.dead_lines import without_dead_lines
+from dibr_engine.warp.dead_lines import clean_color, without_dead_lines
 from dibr_engine.warp.unknown import complete_depth
 from support import pinhole, texture
 
@@ -106,7 +106,7 @@ def dead_lines(device):
         Picture(color, ColorSpace()), placing(device)(1 - np.eye(32, dtype=np.uint8)), pinhole((64, 64))
     )
     mended = without_dead_lines(view)
-    return [mended.rgb, np.asarray(mended.depth_holes | view.depth_holes) * 255]
+    return [np.asarray(clean_color(mended)), np.asarray(mended.depth_holes | view.depth_holes) * 255]
 
 
 CASES = {

@@ -10,6 +10,7 @@ import numpy as np
 
 from dibr_engine import Camera, Context, Picture, View
 
+COMPILING = "compiling, which only the first run does\n"
 RED, BLUE = (200, 30, 30), (20, 60, 180)
 
 
@@ -102,9 +103,11 @@ def film(folder, count=5, depth_count=None):
 
 
 def run_dibr(*words, **options):
-    return subprocess.run(
-        [sys.executable, "-m", "dibr_engine", *map(str, words)], capture_output=True, check=False, **options
-    )
+    """Standard error is as it is once the kernels are compiled."""
+    command = [sys.executable, "-m", "dibr_engine", *map(str, words)]
+    done = subprocess.run(command, capture_output=True, check=False, **options)
+    done.stderr = done.stderr.replace(COMPILING if options.get("text") else COMPILING.encode(), done.stderr[:0])
+    return done
 
 
 def write_pictures(folder, arrays):

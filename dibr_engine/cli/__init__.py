@@ -1,5 +1,6 @@
 """The `dibr` command. It holds no logic, and imports the engine only inside a command, so that `--help` is quick."""
 
+import logging
 import os
 import signal
 import sys
@@ -39,6 +40,8 @@ def main() -> None:
             signal.signal(number, _interrupt)
     # OpenCV would print its own lines about a file beside our one.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    logging.getLogger("dibr_engine.compiled").setLevel(logging.INFO)
+    logging.lastResort.setLevel(logging.INFO)  # type: ignore[union-attr]
     reuse_freed_memory()
     try:
         dibr(prog_name="dibr", standalone_mode=False)

@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike
 from dibr_engine.arrays import Array, Depth, Mask, Planes, Real
 from dibr_engine.cuda.loops import each_item, each_pixel
 from dibr_engine.cuda.memory import Shape, copy_down, copy_up, on_gpu, streams
+from dibr_engine.planes import WHOLE
 from dibr_engine.view import View
 
 
@@ -83,6 +84,7 @@ class DeviceMask(DeviceArray):
 
     def __init__(self, shape: Shape, dtype: DTypeLike = bool) -> None:
         super().__init__(shape, dtype)
+        self.live = WHOLE  # All is set outside this window.
         self.known: tuple[int, DeviceArray] | None = None
 
     @property

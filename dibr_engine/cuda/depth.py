@@ -19,7 +19,7 @@ from dibr_engine.devices import Place
 from dibr_engine.film import depth_range, enlarge, terraces
 from dibr_engine.film.enlarge import STEP, cell_position, gather_samples, snapped, weighted_medians
 from dibr_engine.film.terraces import REACH, pull, pulled
-from dibr_engine.planes import Window
+from dibr_engine.planes import Window, spans_of
 from dibr_engine.view import Picture
 from dibr_engine.warp import dead_lines, sharpen, unknown
 from dibr_engine.warp.geometry import HALF, ONE, ZERO, real
@@ -121,9 +121,15 @@ def _extend_columns(x: int, depth: Depth, blank: Mask) -> None:
 
 @twin_of(dead_lines.unknown_outside)
 def _unknown_outside(lost: DeviceMask, window: Window) -> DeviceMask:
-    ends = (part.indices(side)[:2] for part, side in zip(window, lost.shape, strict=True))
+    ends = (span[1:] for span in spans_of(window, lost.shape))
     _mark_outside(lost.shape, lost, *ends, out := DeviceMask(lost.shape))
+    out.live = window
     return out
+
+
+@twin_of(dead_lines.live_window)
+def _live_window(lost: DeviceMask) -> Window:
+    return lost.live
 
 
 @each_pixel

@@ -11,13 +11,12 @@ from dibr_engine import planes
 from dibr_engine.arrays import Array, Depth, Mask, Planes
 from dibr_engine.cuda.arrays import DeviceArray, DeviceMask, nowhere
 from dibr_engine.cuda.loops import each_pixel, on_device, twin_of
-from dibr_engine.planes import WHOLE, Window
+from dibr_engine.planes import WHOLE, Window, spans_of
 
 
 @twin_of(planes.fitted)
 def _fitted(plane: DeviceArray, size: tuple[int, int], window: Window = WHOLE) -> DeviceArray:
-    sides = zip(plane.shape[-2:], size[::-1], window, strict=True)
-    lines = [(old, new, *part.indices(new)[:2]) for old, new, part in sides]
+    lines = [(old, *span) for old, span in zip(plane.shape[-2:], spans_of(window, size[::-1]), strict=True)]
     if all(old == new == stop - start for old, new, start, stop in lines):
         return plane
     return _taken(plane, *(_nearest(*each) for each in lines))
@@ -30,12 +29,10 @@ def _nearest(old: int, new: int, start: int, stop: int) -> DeviceArray:
 
 @twin_of(planes.extended)
 def _extended(array: DeviceArray, window: Window) -> DeviceArray:
-    lines = [(side, *part.indices(side)[:2]) for side, part in zip(array.shape[-2:], window, strict=True)]
+    lines = spans_of(window, array.shape)
     if all(side == stop - start for side, start, stop in lines):
         return array
-    out = _taken(array, *(_clipped(*each) for each in lines))
-    out.mirror = None if array.mirror is None else planes.extended(array.mirror, window)
-    return out
+    return _taken(array, *(_clipped(*each) for each in lines))
 
 
 @functools.lru_cache(32)

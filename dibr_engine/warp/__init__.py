@@ -13,6 +13,7 @@ from dibr_engine.threads import Share, one_by_one
 from dibr_engine.view import View
 from dibr_engine.warp.blend import blend, proximity
 from dibr_engine.warp.curved import Passage, fetch_curved, warp_curved
+from dibr_engine.warp.dead_lines import clean_color
 from dibr_engine.warp.gaps import mark_holes
 from dibr_engine.warp.general import fetch_color, warp_depth
 from dibr_engine.warp.geometry import EMPTY, Baseline
@@ -45,7 +46,8 @@ def warp(
     colors, depths = layers_for(sources[0], len(sources), camera)
 
     def draw(i: int) -> None:
-        converted = replace(sources[i], color=sources[i].space.convert(sources[i].color, space), space=space)
+        color = sources[i].color if plain else clean_color(sources[i])
+        converted = replace(sources[i], color=sources[i].space.convert(color, space), space=space)
         warp_source(converted, camera, baselines[i], colors[i], depths[i], grow=not plain)
 
     share(draw, range(len(sources)))

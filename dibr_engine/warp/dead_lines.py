@@ -21,19 +21,25 @@ _LINES_READ = _MOST_LINES + 5
 
 
 def without_dead_lines(view: View) -> View:
-    """`view` with the depth of its dead lines unknown, so that the warp leaves them out.
-
-    They get the colour of the first good line, since interpolating that one reads them.
-    """
+    """`view` with the depth of its dead lines unknown, so that the warp leaves them out."""
     if min(view.size) < 8 * _LINES_READ:
         return view
-    top, right, bottom, left = (
-        _dead(np.rot90(np.asarray(view.color), turns, (1, 2)), view.space.peak) for turns in range(4)
-    )
-    if not top + right + bottom + left:
-        return view
-    window = slice(top, view.size[1] - bottom), slice(left, view.size[0] - right)
-    return replace(view, color=extended(view.color, window), depth_holes=unknown_outside(view.depth_holes, window))
+    dead = [_dead(np.rot90(np.asarray(view.color), turns, (1, 2)), view.space.peak) for turns in range(4)]
+    return replace(view, depth_holes=unknown_outside(view.depth_holes, _within(*dead))) if any(dead) else view
+
+
+def clean_color(view: View) -> Planes:
+    """Its colour with the first good line repeated over the dead ones, which interpolating that line would read."""
+    return extended(view.color, live_window(view.depth_holes))
+
+
+def _within(top: int, right: int, bottom: int, left: int) -> Window:
+    return slice(top, -bottom or None), slice(left, -right or None)
+
+
+@singledispatch
+def live_window(unknown: Mask) -> Window:
+    return _within(*(int(np.rot90(unknown, turns)[: _MOST_LINES + 1].all(axis=1).argmin()) for turns in range(4)))
 
 
 def _dead(color: Planes, peak: int) -> int:
