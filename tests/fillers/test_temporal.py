@@ -111,10 +111,25 @@ def test_memory_is_bounded_and_reaches_far_back():
 
 
 def test_an_object_that_stops_and_then_leaves_leaves_no_ghost():
-    # It stands where the wall is later hidden, and is gone by then.
-    scenes = [[wall(), box(124, MIDDLE, GREEN, 14), box(40)]] * 10 + [[wall(), box(100)]] * 6
+    # It stands where the wall is later hidden, and just one frame shows that it has gone.
+    scenes = [[wall(), box(124, MIDDLE, GREEN, 14), box(40)]] * 10 + [[wall(), box(40)]] + [[wall(), box(100)]] * 30
     for ours, _, holes in run(scenes)[10:]:
         assert np.abs(ours[holes].astype(int) - GREEN).sum(axis=1).min() > 60
+
+
+def test_a_post_that_is_wholly_hidden_is_recalled():
+    scenes = [[wall(), box(122, MIDDLE, GREEN, 8), box(left)] for left in [30] * 5 + [90] * 3]
+    for ours, truth, holes in run(scenes)[5:]:
+        post = holes & (truth == GREEN).all(axis=2)
+        assert post.sum() > 500 and psnr(ours, truth, post) > 30
+
+
+def test_a_hole_is_recalled_although_the_other_frames_hide_its_rim():
+    # The box at 100 hides the wall from 122 to 140 that the second view shows. Its rim lies just right of that.
+    ours, guessed = (
+        run([[wall(), box(142)]] * 2 + [[wall(), box(100)]], filler)[2:] for filler in ("temporal", "background")
+    )
+    assert scores(ours) > scores(guessed) + 8
 
 
 def test_a_figure_behind_another_is_not_replaced_by_the_wall():

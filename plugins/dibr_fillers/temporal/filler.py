@@ -32,10 +32,14 @@ class Temporal:
         if not (memories[0].others and view.depth_holes.any()):
             return view
         pieces = Pieces.of(view, context)
-        recalls = [Recall(view, pieces, memory.now, context.depth_step) for memory in memories]
-        others = [(other, recall) for memory, recall in zip(memories, recalls, strict=True) for other in memory.others]
-        for other, recall in sorted(others, key=lambda pair: abs(pair[0].number - frame.number)):
-            other.used += recall.take(other)
+        recalls = [Recall(view, pieces, memory.now, memory.others, context.depth_step) for memory in memories]
+        others = [(other, recall) for recall in recalls for other in recall.others]
+        others.sort(key=lambda pair: abs(pair[0].number - frame.number))
+        for recall in recalls:
+            recall.take_fixtures()
+        for step in (Recall.take, Recall.glean):
+            for other, recall in others:
+                step(recall, other)
         view = context.rest(replace(view, extras={**view.extras, "guessed": view.depth_holes.copy()}))
         if not view.depth_holes.any():
             self._steady(view, context.target, recalls[0])

@@ -22,6 +22,7 @@ class Snapshot:
     view: View
     from_anchor: Array = field(default_factory=lambda: np.eye(4))  # On (x, y, 1, inverse depth).
     exposure: float = 1  # Against the anchor's.
+    stretch: int = 0  # The number of the frame from which on the background was tracked without a break.
     used: float = 0  # The pixels that it gave lately.
 
 
@@ -57,7 +58,8 @@ class Memory:
             self._index -= 1
 
     def _append(self, new: Snapshot) -> None:
-        new.from_anchor, new.exposure, anchored = self._tracker.follow(new.view)
+        new.from_anchor, new.exposure, tracked, anchored = self._tracker.follow(new.view)
+        new.stretch = self._snapshots[-1].stretch if tracked else new.number
         self._snapshots.append(new)
         if anchored:
             old_from_new, exposure = np.linalg.inv(new.from_anchor), new.exposure

@@ -5,6 +5,7 @@ and offset. That covers pans, zooms and parallax, and an estimator's drift. It i
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -24,6 +25,15 @@ DARK = 0.02  # Of the peak. Darker places tell the exposure only if there are no
 BLACK = 1e-3  # Added to those, so that a black frame's is not 0.
 
 
+class Motion(NamedTuple):
+    """Of a frame, against the anchor."""
+
+    matrix: Array
+    exposure: float
+    tracked: bool  # Where nothing can be tracked, there is taken to be no motion.
+    anchors: bool = True  # Whether the frame is the anchor from now on.
+
+
 @dataclass(frozen=True)
 class _Thumbnail:
     view: View
@@ -36,6 +46,8 @@ class _Thumbnail:
         scale = min(-(-max(view.size) // SIDE), *view.size)
         (width, height), channel = (side // scale for side in view.size), view.space.bright
         plane = view.color[channel, : height * scale, : width * scale]
+        if scale % 4 == 0:  # OpenCV halves several times quicker than it reduces by any other factor.
+            plane = cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         small = cv2.resize(plane, (width, height), interpolation=cv2.INTER_AREA)
         light = (small - np.float32(view.space.black[channel])) / np.float32(view.space.peak)
         return cls(view, scale, light, cv2.convertScaleAbs(light, alpha=100 / max(cv2.mean(light)[0], DARK)))
@@ -66,20 +78,15 @@ class Tracker:
         self._anchor: _Thumbnail | None = None
         self._fitted = 0  # The most points that a frame has had in common with the anchor.
 
-    def follow(self, view: View) -> tuple[Array, float, bool]:
-        """The matrix from the anchor to `view`, its relative exposure, and whether it is the anchor from now on.
-
-        Where the cameras differ, they give the motion. Where nothing can be tracked, there is taken to be none.
-        """
-        anchor, new = self._anchor, _Thumbnail.of(view)
-        matrix, exposure, holds = np.eye(4), 1.0, False
-        if anchor is not None:
-            matrix, exposure, holds = self._compare(anchor, new)
-        if not holds:
+    def follow(self, view: View) -> Motion:
+        """Where the cameras differ, they give the motion."""
+        new = _Thumbnail.of(view)
+        motion = Motion(np.eye(4), 1, False) if self._anchor is None else self._compare(self._anchor, new)
+        if motion.anchors:
             self._anchor, self._fitted = new, 0
-        return matrix, exposure, not holds
+        return motion
 
-    def _compare(self, anchor: _Thumbnail, new: _Thumbnail) -> tuple[Array, float, bool]:
+    def _compare(self, anchor: _Thumbnail, new: _Thumbnail) -> Motion:
         points, cameras = anchor.grid(), [each.view.camera.pixel_from_world for each in (anchor, new)]
         if len(points) < LEAST_POINTS:
             return _untracked(anchor, new)
@@ -88,7 +95,7 @@ class Tracker:
             matrix = cameras[1] @ np.linalg.inv(cameras[0])
             moved = before @ matrix.T
             _, later, seen = new.lift((moved[:, :2] / moved[:, 2:3].clip(1e-6) - (new.scale - 1) / 2) / new.scale)
-            return matrix, _exposure(light[known & seen], later[known & seen]), False
+            return Motion(matrix, _exposure(light[known & seen], later[known & seen]), True)
         found, tracked, _ = cv2.calcOpticalFlowPyrLK(
             anchor.even, new.even, points.astype(np.float32), np.empty(0), winSize=(WINDOW,) * 2, maxLevel=LEVELS
         )
@@ -102,11 +109,12 @@ class Tracker:
             return _untracked(anchor, new)
         self._fitted = max(self._fitted, len(chosen))
         near = np.median(np.hypot(*(found - points)[chosen].T)) < FAR
-        return matrix, _exposure(light[chosen], later[chosen]), near and len(chosen) > (1 - LOST) * self._fitted
+        holds = near and len(chosen) > (1 - LOST) * self._fitted
+        return Motion(matrix, _exposure(light[chosen], later[chosen]), True, not holds)
 
 
-def _untracked(anchor: _Thumbnail, new: _Thumbnail) -> tuple[Array, float, bool]:
-    return np.eye(4), _exposure(anchor.light.ravel(), new.light.ravel()), False
+def _untracked(anchor: _Thumbnail, new: _Thumbnail) -> Motion:
+    return Motion(np.eye(4), _exposure(anchor.light.ravel(), new.light.ravel()), False)
 
 
 def _exposure(before: Array, after: Array) -> float:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dibr_engine import Array, Context, View, kernel
+from dibr_engine import Array, Context, Real, View, helper, kernel
 from dibr_fillers.hidden import hidden_background
 from dibr_fillers.spans import OUTSIDE, Spans
 
@@ -15,6 +15,7 @@ LAYER = 4  # In pixels of parallax, like the next three.
 # behind the middle between that surface and the occluder.
 LEAST_MARGIN, MARGIN, SLANT = 1.0, 3.0, 0.1
 RIM_POINTS = 48
+GOLDEN = 40503  # 0.618 of 2**16.
 
 
 class Pieces(NamedTuple):
@@ -24,6 +25,8 @@ class Pieces(NamedTuple):
     starts: Array  # (P,)
     open: Array  # (P,): how many.
     rims: Array  # (P, RIM_POINTS, 4): places beside each piece, where a source may show its surface.
+    fronts: Array  # (P,): the inverse depth of the occluder.
+    widths: Array  # (P,): its parallax against the rim's surface, in pixels.
 
     @classmethod
     def of(cls, view: View, context: Context) -> "Pieces":
@@ -45,9 +48,15 @@ class Pieces(NamedTuple):
         keys = ((spans.y // cell).astype(int) * 4096 + (rim + 1) // cell) * 4096 + layer
         order = np.flatnonzero(level < OUTSIDE)
         order = order[np.argsort(keys[order], kind="stable")]
-        firsts = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))
-        table = np.column_stack([spans.ends, spans.y, level, level + margin])[order].astype(np.float32)
-        return cls(*_spread(table, firsts, max(cell // 6, 4), rim_clearance(view), int(context.vertical)))
+        firsts = np.append(np.flatnonzero(np.diff(keys[order], prepend=-1)), len(order))
+        front = np.maximum(first, second)
+        front = np.where(front < OUTSIDE, front, level + gap * step)
+        table = np.stack([*spans.ends.T, spans.y, level, level + margin], axis=1, dtype=np.float32)[order]
+        starts = np.append(0, lengths[order].cumsum())[firsts]
+        points, rims = np.empty((starts[-1], 4), np.float32), np.empty((len(starts) - 1, RIM_POINTS, 4), np.float32)
+        _spread(table, firsts, max(cell // 6, 4), rim_clearance(view), int(context.vertical), points, rims)
+        fronts, widths = np.maximum.reduceat(np.float32([front, (front - level) / step])[:, order], firsts[:-1], axis=1)
+        return cls(points, starts[:-1], np.diff(starts), rims, fronts.copy(), widths.copy())
 
 
 def rim_clearance(view: View) -> int:
@@ -55,24 +64,25 @@ def rim_clearance(view: View) -> int:
     return max(round(max(view.size) / 400), 1)
 
 
+@helper
+def probe(pieces: Pieces, piece: int, k: int) -> tuple[Real, Real, Real, Real]:
+    """The `k`th of a series of open points. The golden ratio scatters them over the rows and along them."""
+    point = pieces.points[pieces.starts[piece] + ((k * GOLDEN & 0xFFFF) * pieces.open[piece] >> 16)]
+    return point[0], point[1], point[2], point[3]
+
+
 @kernel
-def _spread(spans: Array, firsts: Array, reach: int, clear: int, across: int) -> tuple[Array, Array, Array, Array]:
+def _spread(spans: Array, firsts: Array, reach: int, clear: int, across: int, points: Array, rims: Array) -> None:
     """From rows of both ends, y and both depths. `across` is the place of x in a point: 1 to undo a transposition."""
-    count, total = max(len(firsts) - 1, 0), 0
+    n = 0
     for i in range(len(spans)):
-        total += int(spans[i, 1] - spans[i, 0]) - 1
-    points, rims = np.empty((total, 4), np.float32), np.empty((count, RIM_POINTS, 4), np.float32)
-    starts, sizes, n = np.empty(count, np.int64), np.empty(count, np.int64), 0
-    for piece in range(count):
-        starts[piece], rows = n, firsts[piece + 1] - firsts[piece]
-        for i in range(firsts[piece], firsts[piece + 1]):
-            for x in range(int(spans[i, 0]) + 1, int(spans[i, 1])):
-                points[n, across], points[n, 1 - across] = x, spans[i, 2]
-                points[n, 2], points[n, 3], n = spans[i, 3], spans[i, 4], n + 1
-        sizes[piece] = n - starts[piece]
+        for x in range(int(spans[i, 0]) + 1, int(spans[i, 1])):
+            points[n, across], points[n, 1 - across] = x, spans[i, 2]
+            points[n, 2], points[n, 3], n = spans[i, 3], spans[i, 4], n + 1
+    for piece in range(len(rims)):
+        rows = firsts[piece + 1] - firsts[piece]
         for k in range(RIM_POINTS):  # Scattered beyond both ends in turn.
             i, side, away = firsts[piece] + k * rows // RIM_POINTS, k % 2, clear + (k // 2 * 7 % 16) * reach // 16
             rims[piece, k, across] = spans[i, side] + (2 * side - 1) * away
             rims[piece, k, 1 - across] = spans[i, 2] + k % 5 - 2
             rims[piece, k, 2], rims[piece, k, 3] = spans[i, 3], spans[i, 4]
-    return points, starts, sizes, rims

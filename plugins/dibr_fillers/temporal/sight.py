@@ -9,6 +9,8 @@ from dibr_engine import Array, Depth, Mask, Planes, Real, cubic_weights, helper
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 NEAR = np.float32(0.01)  # Closer to a camera than this share of its distance from the view, a point is clipped.
 TRIES = 3  # Each moves the point along its ray to the depth that the last one found.
+SAME_COLOR = np.float32(0.06)  # Of the peak, in a channel.
+Color = tuple[Real, Real, Real]
 
 
 class Sight(NamedTuple):
@@ -18,34 +20,42 @@ class Sight(NamedTuple):
     matrix: Array  # 4x4 float32, from the view's (x, y, 1, inverse depth) to this frame's.
     gain: Real  # Brings its colour to the view's exposure.
     black: Array
+    peak: Real
     pixel: Real  # The inverse depth of one pixel of parallax.
-    clearance: int
 
 
 @helper
-def place(sight: Sight, x: Real, y: Real, depth: Real) -> tuple[bool, Real, Real, Real]:
-    """Whether a point of the view falls inside the frame, where it does, and the projection's scale."""
+def place(sight: Sight, x: Real, y: Real, depth: Real) -> tuple[bool, Real, Real, Real, Real]:
+    """Whether a point of the view falls inside the frame, its x, y and depth there, and the projection's scale."""
     m, (height, width) = sight.matrix, sight.depth.shape
     distance = m[2, 0] * x + m[2, 1] * y + m[2, 2] + m[2, 3] * depth
     scale = ONE / max(distance, NEAR)
     u = (m[0, 0] * x + m[0, 1] * y + m[0, 2] + m[0, 3] * depth) * scale
     v = (m[1, 0] * x + m[1, 1] * y + m[1, 2] + m[1, 3] * depth) * scale
-    inside = ZERO < u + HALF < np.float32(width) and ZERO < v + HALF < np.float32(height)
-    return inside and distance > NEAR, u, v, scale
+    inside = (u > -HALF) & (u + HALF < np.float32(width)) & (v > -HALF) & (v + HALF < np.float32(height))
+    return inside & (distance > NEAR), u, v, (m[3, 0] * x + m[3, 1] * y + m[3, 2] + m[3, 3] * depth) * scale, scale
 
 
 @helper
-def find(sight: Sight, x: Real, y: Real, depth: Real, limit: Real, r: int) -> tuple[bool, Real, Real, Real]:
-    """Where the frame shows a surface on a pixel's ray, near `depth` or behind it, `r` pixels clear of anything nearer.
+def nearest_around(depth: Depth, row: int, column: int, r: int) -> Real:
+    """The nearest of the four depths that lie `r` pixels from a pixel."""
+    height, width = depth.shape
+    across = max(depth[row, max(column - r, 0)], depth[row, min(column + r, width - 1)])
+    return max(across, max(depth[max(row - r, 0), column], depth[min(row + r, height - 1), column]))
 
-    Returns whether it does, the place in the frame, and the surface's inverse depth in the view.
+
+@helper
+def find(sight: Sight, x: Real, y: Real, depth: Real, limit: Real, r: int) -> tuple[bool, bool, Real, Real, Real]:
+    """Look on a pixel's ray, from `depth`, for a surface that the frame shows and that is no nearer than `limit`.
+
+    Returns whether there is one, whether it is also `r` pixels clear of anything nearer, its place in the frame, and
+    its inverse depth in the view.
     """
-    m, (height, width) = sight.matrix, sight.depth.shape
+    m = sight.matrix
     for _ in range(TRIES):
-        inside, u, v, scale = place(sight, x, y, depth)
+        inside, u, v, expected, scale = place(sight, x, y, depth)
         if not inside:
             break
-        expected = (m[3, 0] * x + m[3, 1] * y + m[3, 2] + m[3, 3] * depth) * scale
         rate = max((m[3, 3] - expected * m[2, 3]) * scale, NEAR)  # Its depth for one of the view's.
         row, column = int(v + HALF), int(u + HALF)
         there, nearest = sight.depth[row, column], expected + (limit - depth) * rate
@@ -53,13 +63,30 @@ def find(sight: Sight, x: Real, y: Real, depth: Real, limit: Real, r: int) -> tu
             break
         change = (there - expected) / rate
         if abs(change) < HALF * sight.pixel:
-            across = max(sight.depth[row, max(column - r, 0)], sight.depth[row, min(column + r, width - 1)])
-            down = max(sight.depth[max(row - r, 0), column], sight.depth[min(row + r, height - 1), column])
+            clear = nearest_around(sight.depth, row, column, r) <= max(nearest, there + sight.pixel)
             slide = change * scale
-            u, v = u + (m[0, 3] - u * m[2, 3]) * slide, v + (m[1, 3] - v * m[2, 3]) * slide
-            return max(across, down) <= max(nearest, there + sight.pixel), u, v, depth + change
+            return True, clear, u + (m[0, 3] - u * m[2, 3]) * slide, v + (m[1, 3] - v * m[2, 3]) * slide, depth + change
         depth += change
-    return False, ZERO, ZERO, ZERO
+    return False, False, ZERO, ZERO, ZERO
+
+
+@helper
+def pixel_color(sight: Sight, u: Real, v: Real) -> Color:
+    """The colour of the pixel that is closest to a place in the frame, at the view's exposure."""
+    height, width = sight.depth.shape
+    y, x = max(min(int(v + HALF), height - 1), 0), max(min(int(u + HALF), width - 1), 0)
+    color, gain, black = sight.color, sight.gain, sight.black
+    return (
+        black[0] + gain * (color[0, y, x] - black[0]),
+        black[1] + gain * (color[1, y, x] - black[1]),
+        black[2] + gain * (color[2, y, x] - black[2]),
+    )
+
+
+@helper
+def difference(first: Color, second: Color) -> Real:
+    """The mean over the channels."""
+    return (abs(first[0] - second[0]) + abs(first[1] - second[1]) + abs(first[2] - second[2])) * np.float32(1 / 3)
 
 
 @helper
