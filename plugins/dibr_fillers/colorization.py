@@ -9,7 +9,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from dibr_engine import Array, Context, FillerSpec, Mask, Share, View, hookimpl, kernel
+from dibr_engine import Array, Context, FillerSpec, Mask, Share, View, helper, hookimpl, kernel
 
 # The authors' affinities: a Gaussian whose variance is this share of the window's own, widened until the most alike
 # neighbour weighs at least BEST_WEIGHT, and never below LEAST_VARIANCE, for intensities from 0 to 1.
@@ -23,30 +23,33 @@ class Colorization:
     def fill(self, view: View, context: Context) -> View:
         if view.depth_holes.all():
             return view
-        depth = colorize(view.luma / view.space.peak, view.inverse_depth[None], view.depth_holes, context.share)
+        depth = colorize(view.luma[None] / view.space.peak, view.inverse_depth[None], view.depth_holes, context.share)
         return view.filled(inverse_depth=depth[0])
 
 
-def colorize(intensity: Array, values: Array, unknown: Mask, share: Share) -> Array:
-    """A float32 copy of the (channels, H, W) `values`, filled where they are `unknown`. Some must be known."""
-    values, intensity = np.where(unknown, 0, values).astype(np.float32), intensity.astype(np.float32)
+def colorize(guide: Array, values: Array, unknown: Mask, share: Share) -> Array:
+    """A float32 copy of the (channels, H, W) `values`, filled where they are `unknown`. Some must be known.
+
+    The `guide` has planes from 0 to 1 too. The published method has one, the intensity.
+    """
+    values, guide = np.where(unknown, 0, values).astype(np.float32), guide.astype(np.float32)
     if np.count_nonzero(unknown) <= MOST_UNKNOWNS:
         holes = cv2.connectedComponents(unknown.view(np.uint8))[1]
         largest = holes == np.bincount(holes[unknown], minlength=1).argmax()
-        share(partial(_solve, intensity, values), [unknown & largest, unknown & ~largest])
+        share(partial(_solve, guide, values), [unknown & largest, unknown & ~largest])
         return values
     # The tiles' rims are held at the solution for half the size.
-    small_intensity, known, *sums = map(_halve, [intensity, (~unknown).astype(np.float32), *values])
-    coarse = colorize(small_intensity, sums / np.maximum(known, 0.25), known == 0, share)
+    small_guide, (known,), sums = map(_halve, [guide, ~unknown[None], values])
+    coarse = colorize(small_guide, sums / np.maximum(known, 0.25), known == 0, share)
     np.copyto(values, coarse.repeat(2, 1).repeat(2, 2)[:, : unknown.shape[0], : unknown.shape[1]], where=unknown)
     out = values.copy()
-    share(partial(_solve_tile, intensity, values, unknown, out), list(_tiles(unknown)))
+    share(partial(_solve_tile, guide, values, unknown, out), list(_tiles(unknown)))
     return out
 
 
-def _halve(plane: Array) -> Array:
-    even = np.pad(plane, [(0, side % 2) for side in plane.shape], "edge")
-    return cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+def _halve(planes: Array) -> Array:
+    even = np.pad(planes.astype(np.float32), [(0, 0), *((0, side % 2) for side in planes.shape[1:])], "edge")
+    return np.stack([cv2.resize(each, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for each in even])
 
 
 def _tiles(unknown: Mask) -> Iterator[tuple[int, int]]:
@@ -56,7 +59,7 @@ def _tiles(unknown: Mask) -> Iterator[tuple[int, int]]:
                 yield top, left
 
 
-def _solve_tile(intensity: Array, start: Array, unknown: Mask, out: Array, corner: tuple[int, int]) -> None:
+def _solve_tile(guide: Array, start: Array, unknown: Mask, out: Array, corner: tuple[int, int]) -> None:
     wide, free, core = (
         tuple(slice(max(at - margin, 0), at + TILE + margin) for at in corner) for margin in (MARGIN + 1, MARGIN, 0)
     )
@@ -66,52 +69,57 @@ def _solve_tile(intensity: Array, start: Array, unknown: Mask, out: Array, corne
     )
     values, part = start[:, *wide].copy(), np.zeros_like(unknown[wide])
     part[free] = unknown[wide][free]
-    _solve(intensity[wide].copy(), values, part)
+    _solve(guide[:, *wide].copy(), values, part)
     out[:, *wide][:, *core] = values[:, *core]
 
 
-def _solve(intensity: Array, values: Array, unknown: Mask) -> None:
+def _solve(guide: Array, values: Array, unknown: Mask) -> None:
     from scipy.sparse import csc_array
     from scipy.sparse.linalg import splu
 
     if not unknown.any():
         return
     numbers = np.where(unknown, unknown.cumsum(dtype=np.int32).reshape(unknown.shape), 0) - 1
-    *rows, right = _equations(intensity, values, numbers, np.flatnonzero(unknown))
+    *rows, right = _equations(guide, values, numbers, np.flatnonzero(unknown))
     # Rows read as columns give the transpose. The diagonal dominates, so there is no need to pivot.
     matrix = csc_array(tuple(rows), shape=(len(right),) * 2)
     factors = splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
     values[:, unknown] = factors.solve(right, "T").T
 
 
-@kernel
-def affinities(intensity: Array, y: int, x: int, weights: Array) -> None:
+@helper
+def affinities(guide: Array, y: int, x: int, weights: Array) -> None:
     """Write the weights of a pixel's neighbours to the 3x3 `weights`. They sum to 1."""
-    top, bottom, left, right = (
-        max(y - 1, 0),
-        min(y + 2, intensity.shape[0]),
-        max(x - 1, 0),
-        min(x + 2, intensity.shape[1]),
-    )
-    count, total, squares, closest = (bottom - top) * (right - left), 0.0, 0.0, 1.0
-    for row in range(top, bottom):
-        for column in range(left, right):
-            gap = np.float64(intensity[row, column] - intensity[y, x])
-            total, squares = total + gap, squares + gap * gap
-            closest = closest if (row, column) == (y, x) else min(closest, gap * gap)
-    variance = squares / count - (total / count) ** 2
-    variance, total = max(VARIANCE_SHARE * variance, -closest / np.log(BEST_WEIGHT), LEAST_VARIANCE), 0.0
-    weights[:] = 0
-    for row in range(top, bottom):
-        for column in range(left, right):
-            if (row, column) != (y, x):
-                weight = max(np.exp(-((intensity[row, column] - intensity[y, x]) ** 2) / variance), LEAST_WEIGHT)
-                weights[row - y + 1, column - x + 1], total = weight, total + weight
-    weights /= total
+    rows = range(max(y - 1, 0), min(y + 2, guide.shape[1]))
+    columns = range(max(x - 1, 0), min(x + 2, guide.shape[2]))
+    count, variance, closest, total = len(rows) * len(columns), 0.0, 1.0, 0.0
+    for i in range(9):
+        weights[i // 3, i % 3] = 0  # At first, each one's squared distance.
+    for channel in range(len(guide)):
+        mean = 0.0
+        for row in rows:
+            for column in columns:
+                gap = np.float64(guide[channel, row, column] - guide[channel, y, x])
+                mean, variance = mean + gap / count, variance + gap * gap / count
+                weights[row - y + 1, column - x + 1] += gap * gap
+        variance -= mean * mean
+    for row in rows:
+        for column in columns:
+            if row != y or column != x:
+                closest = min(closest, weights[row - y + 1, column - x + 1])
+    variance = max(VARIANCE_SHARE * variance, -closest / np.log(BEST_WEIGHT), LEAST_VARIANCE)
+    for row in rows:
+        for column in columns:
+            if row != y or column != x:
+                at = row - y + 1, column - x + 1
+                weights[at] = max(np.exp(-weights[at] / variance), LEAST_WEIGHT)
+                total += weights[at]
+    for i in range(9):
+        weights[i // 3, i % 3] /= total
 
 
 @kernel
-def _equations(intensity: Array, values: Array, numbers: Array, pixels: Array) -> tuple[Array, Array, Array, Array]:
+def _equations(guide: Array, values: Array, numbers: Array, pixels: Array) -> tuple[Array, Array, Array, Array]:
     """The compressed rows of I - W over the unknown `pixels`, and the right side, which holds the known ones."""
     entries, columns = np.empty(9 * len(pixels)), np.empty(9 * len(pixels), np.int32)
     starts, right, weights, count = (
@@ -122,7 +130,7 @@ def _equations(intensity: Array, values: Array, numbers: Array, pixels: Array) -
     )
     for n in range(len(pixels)):
         y, x = divmod(pixels[n], values.shape[2])
-        affinities(intensity, y, x, weights)
+        affinities(guide, y, x, weights)
         weights[1, 1] = -1
         for dy in range(-1, 2):
             for dx in range(-1, 2):

@@ -19,11 +19,17 @@ Task = tuple[int, Batch, np.random.Generator]  # A chain's number, its batch, an
 
 
 def chain_means(
-    experts: Experts, image: Array, unknown: Mask, options: Options, rng: np.random.Generator, share: Share
+    experts: Experts,
+    image: Array,
+    unknown: Mask,
+    options: Options,
+    rng: np.random.Generator,
+    share: Share,
+    tints: Sequence[Array] = (),
 ) -> Array:
     """The (5, channels, H, W) means, which are 0 at known pixels. The grid of tiles moves after each sweep."""
     names = [COLORIZATION] * len(PUBLISHED) if options.guided else PUBLISHED
-    chains = first_states(image, unknown, names, rng, share)
+    chains = first_states(image, unknown, names, rng, share, tints)
     means, plans = np.zeros_like(chains), [plan_sweep(unknown, offset) for offset in (0, TILE // 2)]
 
     def draw(model: Experts, heat: float, task: Task) -> None:

@@ -10,6 +10,8 @@ PEAK = 255
 PERCENTILES = (1, 99)  # Of the known disparity: these become 0 and PEAK.
 # The least range, as a share of the whole one. A wall with a small object before it would else be all noise.
 LEAST_SHARE = 0.1
+# Shading and texture change the intensity more than the tint, so a change of tint tells more of a new surface.
+TINT_WEIGHT = 2
 
 
 @dataclass(frozen=True)
@@ -36,3 +38,12 @@ def model_image(view: View, channels: int) -> tuple[Array, DisparityScale]:
     scale = DisparityScale.of(view.inverse_depth[~view.depth_holes])
     planes = view.luma * (PEAK / view.space.peak), scale.to_disparity(view.inverse_depth)
     return np.stack(planes[-channels:], dtype=np.float32), scale
+
+
+def tints(view: View) -> list[Array]:
+    """Red and blue less the intensity, on its scale and weighted. There are none where some colour is missing."""
+    if view.holes.any():
+        return []
+    space = view.space.rgb
+    rgb = view.space.convert(view.color, space)
+    return list((rgb[::2] - space.luma(rgb)) * np.float32(TINT_WEIGHT * PEAK / space.peak))

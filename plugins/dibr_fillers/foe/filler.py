@@ -8,7 +8,7 @@ import numpy as np
 from dibr_engine import Array, Context, Planes, Share, View
 from dibr_fillers.colorization import colorize
 from dibr_fillers.foe.chains import chain_means
-from dibr_fillers.foe.channels import PEAK, model_image
+from dibr_fillers.foe.channels import PEAK, model_image, tints
 from dibr_fillers.foe.experts import SIDE
 from dibr_fillers.foe.options import Options
 
@@ -24,7 +24,7 @@ class FieldOfExperts:
         if min(view.size) < SIDE or unknown.all(axis=(1, 2)).any() or not unknown.any():
             return view
         image, scale = model_image(view, self._channels)
-        means = chain_means(self._experts, image, unknown, self._options, context.rng, context.share)
+        means = chain_means(self._experts, image, unknown, self._options, context.rng, context.share, tints(view))
         spread = np.zeros(view.holes.shape, np.float32)
         spread[unknown[-1]] = means[:, -1, unknown[-1]].std(axis=0) * (scale.span / PEAK)
         # The paper's median outvotes chains that are stuck. Guided ones are not, and their mean hedges better.
@@ -39,5 +39,5 @@ class FieldOfExperts:
 def _follow_luma(view: View, intensity: Array, share: Share) -> Planes:
     """Colour of the given intensity, from 0 to 1. Its chroma is spread from the known pixels by colorization."""
     gray = np.array([1, 1, 1] if view.space.matrix == "rgb" else [1, 0, 0], np.float32)[:, None, None]
-    chroma = colorize(intensity, view.color - gray * view.luma, view.holes, share)
+    chroma = colorize(intensity[None], view.color - gray * view.luma, view.holes, share)
     return np.rint(chroma + gray * intensity * view.space.peak).clip(0, view.space.peak).astype(view.color.dtype)

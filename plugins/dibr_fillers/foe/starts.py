@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from dibr_engine import Array, Mask, Share, kernel
+from dibr_engine import Array, Mask, Share
 from dibr_fillers.colorization import colorize
 from dibr_fillers.foe.channels import PEAK
 
@@ -14,25 +14,38 @@ PUBLISHED = ("zero", "maximum", "noise", "median", "linear")  # The paper's Fig.
 MEDIAN_RADIUS = 2
 
 
-def first_states(image: Array, unknown: Mask, names: Sequence[str], rng: np.random.Generator, share: Share) -> Array:
-    """A copy of the (channels, H, W) `image` for each of the named initialisations."""
+def first_states(
+    image: Array,
+    unknown: Mask,
+    names: Sequence[str],
+    rng: np.random.Generator,
+    share: Share,
+    tints: Sequence[Array] = (),
+) -> Array:
+    """A copy of the (channels, H, W) `image` for each of the named initialisations.
+
+    Colorization follows the planes in `tints` as well as the intensity.
+    """
     states = {name: np.where(unknown, np.float32(0), image) for name in names}
     for name, state in states.items():
-        for plane, missing in zip(state, unknown, strict=True):
-            if missing.any():
-                _initialize(plane, missing, "median" if name == COLORIZATION else name, rng)
-        if name == COLORIZATION:  # The depth-only prior sees no intensity here either.
-            guide = state[0] / PEAK if len(state) == 2 else np.zeros_like(state[0])
-            state[-1:] = colorize(guide, state[-1:], unknown[-1], share)
+        if name != COLORIZATION:
+            for plane, missing in zip(state, unknown, strict=True):
+                _initialize(plane, missing, name, rng)
+            continue
+        guide = np.zeros_like(state)  # The depth-only prior sees no intensity here either.
+        if len(state) == 2:
+            _initialize(state[0], unknown[0], "median", rng)
+            guide = np.stack([state[0], *tints]) / PEAK
+        state[-1:] = colorize(guide, state[-1:], unknown[-1], share)
     return np.stack([states[name] for name in names])
 
 
 def _initialize(plane: Array, unknown: Mask, name: str, rng: np.random.Generator) -> None:
     """Give the unknown pixels of one channel their first values, in place. Some must be known."""
+    if not unknown.any():
+        return
     if name == "median":
-        layers = cv2.distanceTransform(unknown.view(np.uint8), cv2.DIST_C, 3)
-        pixels = np.flatnonzero(unknown)
-        _peel(plane, layers, pixels[np.argsort(layers.reshape(-1)[pixels], kind="stable")])
+        _peel(plane, unknown)
     elif name == "linear":
         _interpolate_rows(plane, unknown)
         _interpolate_rows(plane.T, np.broadcast_to(unknown.all(axis=1), plane.T.shape))
@@ -47,18 +60,13 @@ def _interpolate_rows(plane: Array, unknown: Mask) -> None:
         plane[y, unknown[y]] = np.interp(np.flatnonzero(unknown[y]), np.flatnonzero(~unknown[y]), plane[y, ~unknown[y]])
 
 
-@kernel
-def _peel(plane: Array, layers: Array, pixels: Array) -> None:
+def _peel(plane: Array, unknown: Mask) -> None:
     """From the rim inward, each pixel takes the median of those close by that lie in an outer layer."""
-    height, width = plane.shape
-    ordered = np.empty((2 * MEDIAN_RADIUS + 1) ** 2, plane.dtype)
-    for pixel in pixels:
-        (y, x), count = divmod(pixel, width), 0
-        for row in range(max(y - MEDIAN_RADIUS, 0), min(y + MEDIAN_RADIUS + 1, height)):
-            for column in range(max(x - MEDIAN_RADIUS, 0), min(x + MEDIAN_RADIUS + 1, width)):
-                if layers[row, column] < layers[y, x]:
-                    place, count = count, count + 1
-                    while place and ordered[place - 1] > plane[row, column]:
-                        ordered[place], place = ordered[place - 1], place - 1
-                    ordered[place] = plane[row, column]
-        plane[y, x] = ordered[(count - 1) // 2]
+    layers = cv2.distanceTransform(unknown.view(np.uint8), cv2.DIST_C, 3)[unknown]
+    order, side = np.argsort(layers), 2 * MEDIAN_RADIUS + 1
+    padded = np.pad(np.where(unknown, np.inf, plane), MEDIAN_RADIUS, constant_values=np.inf)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (side, side))
+    for y, x in np.split(np.array(unknown.nonzero())[:, order], np.flatnonzero(np.diff(layers[order])) + 1, axis=1):
+        ordered = np.sort(windows[y, x].reshape(len(y), -1))
+        middle = (np.isfinite(ordered).sum(axis=1) - 1) // 2
+        plane[y, x] = padded[y + MEDIAN_RADIUS, x + MEDIAN_RADIUS] = ordered[np.arange(len(y)), middle]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dibr_engine import Array, Mask, kernel
+from dibr_engine import Array, Mask, Real, kernel
 from dibr_fillers.temporal.paint import ANY_DEPTH
 from dibr_fillers.temporal.pieces import Pieces, probe
 from dibr_fillers.temporal.rim import DEPTH_TOLERANCE
@@ -19,7 +19,7 @@ STRIDE = 49471  # 0.755 of 2**16, which scatters the depths that probes start fr
 LEAST_APART = 3  # Frames.
 BEHIND = np.float32(2)  # A fixture lies at least this many pixels of parallax behind what hides it now.
 LIKENESS = SAME_COLOR / np.float32(3)  # Of the peak: two frames show the same spot.
-EDGE = 2  # A frame sees through a point only if it does so this many pixels around it too.
+EDGE: Real = np.int64(2)  # A frame sees through a point only if it does so this many pixels around it too.
 
 
 def find_fixtures(
@@ -80,5 +80,5 @@ def _testify(claims: Array, sight: Sight, standing: Array, shown: Array) -> None
             if abs(there - expected) < sight.pixel:
                 shown[i] = difference(pixel_color(sight, u, v), (claim[4], claim[5], claim[6])) < LIKENESS * sight.peak
             elif there < expected:
-                around = nearest_around(sight.depth, row, column, np.int64(EDGE))
+                around = nearest_around(sight.depth, row, column, EDGE)
                 standing[i] = max(there, around) > expected - DEPTH_TOLERANCE * sight.pixel

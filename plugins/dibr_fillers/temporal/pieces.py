@@ -55,8 +55,8 @@ class Pieces(NamedTuple):
         starts = np.append(0, lengths[order].cumsum())[firsts]
         points, rims = np.empty((starts[-1], 4), np.float32), np.empty((len(starts) - 1, RIM_POINTS, 4), np.float32)
         _spread(table, firsts, max(cell // 6, 4), rim_clearance(view), int(context.vertical), points, rims)
-        fronts, widths = np.maximum.reduceat(np.float32([front, (front - level) / step])[:, order], firsts[:-1], axis=1)
-        return cls(points, starts[:-1], np.diff(starts), rims, fronts.copy(), widths.copy())
+        fronts, gaps = (np.maximum.reduceat(each[order], firsts[:-1]) for each in (front, front - level))
+        return cls(points, starts[:-1], np.diff(starts), rims, fronts.astype(np.float32), gaps / step)
 
 
 def rim_clearance(view: View) -> int:

@@ -10,6 +10,7 @@ from dibr_fillers.temporal.sight import HALF, SAME_COLOR, ZERO, Color, Sight, di
 AGREES, SILENT, MOVED, DIFFERS = range(4)  # A rim is SILENT where too little of it shows in both frames.
 LEAST_POINTS, LEAST_SHARE = 4, 0.15  # Of the rim, which the other frame must show.
 DEPTH_TOLERANCE = np.float32(1.5)  # Pixels of parallax.
+ADJACENT: Real = np.int64(1)  # A plain 1 would have numba compile `find` a second time.
 MOST_GONE = 0.15  # The share of the rim that the other frame may see through. Beyond it, the surface has moved.
 # The colours may differ on average by NOISE of the peak and TEXTURE of the rim's own contrast, once a difference in
 # lighting of up to LIGHTING is taken out.
@@ -63,7 +64,7 @@ def check_rim(rim: Array, other: Sight, pairs: Array, offset: Array) -> int:
     """
     count = gone = 0
     for point in rim:
-        _, clear, u, v, depth = find(other, point[0], point[1], point[2], point[2] + point[3], np.int64(1))
+        _, clear, u, v, depth = find(other, point[0], point[1], point[2], point[2] + point[3], ADJACENT)
         if clear and depth < point[2] - DEPTH_TOLERANCE * other.pixel:
             gone += 1
         elif clear:

@@ -25,6 +25,20 @@ def test_intensity_places_an_edge_that_depth_alone_cannot():
     assert joint < 20 and alone > 80
 
 
+def test_a_change_of_tint_alone_guides_the_default_but_not_the_published_method():
+    rows, columns = np.indices((60, 60))
+    inside = columns > 30 + 9 * np.cos(np.pi * (rows - 30) / 30).clip(0) ** 2
+    gray, truth = np.full((60, 60, 3), 124, np.uint8), np.where(inside, 200.0, 50)
+    rgb, depth = np.where(inside[..., None], np.uint8([139, 115, 131]), gray), truth.copy()  # Of the same luma.
+    depth[14:46, 20:46] = 0
+
+    def error(picture, name):
+        return np.mean((repair_depth(picture, depth, filler=name, depth_kind="inverse", edges="mean") - truth) ** 2)
+
+    assert error(rgb, "foe") < 0.6 * error(gray, "foe")
+    assert error(rgb, "foe:guided=false") == pytest.approx(error(gray, "foe:guided=false"), rel=0.1)
+
+
 def test_depth_places_an_edge_in_missing_colour():
     rgb, depth = box_scene()
     holes = np.zeros(depth.shape, bool)
