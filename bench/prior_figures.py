@@ -14,7 +14,7 @@ from dibr_fillers.foe.options import Options
 from dibr_fillers.foe.patches import cut_patches
 from dibr_fillers.foe.prior import Prior
 from dibr_fillers.foe.settings import Training
-from dibr_fillers.foe.starts import PUBLISHED, first_states
+from dibr_fillers.foe.starts import PUBLISHED, published_states
 
 SAMPLED_PATCHES, SWEEPS, RIM = 100, 40, 8  # The rim, which the fixed border holds close to the data, is not counted.
 
@@ -67,7 +67,7 @@ def draw_initialisations(path: Path, rgb: np.ndarray, disparity: np.ndarray, hol
     image = np.stack([intensity[window], np.nan_to_num(disparity[window])], dtype=np.float32)
     unknown, rng = np.stack([np.zeros_like(removed[window]), removed[window]]), np.random.default_rng(0)
     with Workers() as workers:
-        rows = {"Start": first_states(image, unknown, PUBLISHED, rng, workers.share)[:, -1]}
+        rows = {"Start": published_states(image, unknown, rng)[:, -1]}
         for channels, first in (("depth", 1), ("joint", 0)):
             options = Options(channels=channels, guided=False, burn_in=100, samples=50)
             means = chain_means(

@@ -11,10 +11,8 @@ from dibr_fillers.foe.blocks import TILE, Batch, plan_sweep
 from dibr_fillers.foe.experts import Experts
 from dibr_fillers.foe.gibbs import sweep
 from dibr_fillers.foe.options import Options
-from dibr_fillers.foe.starts import COLORIZATION, PUBLISHED, first_states
+from dibr_fillers.foe.starts import guided_states, published_states
 
-# Of the guided chains, these skip the burn-in. It mends colorization's leaks, but wears thin structures away.
-FAITHFUL = 2
 Task = tuple[int, Batch, np.random.Generator]  # A chain's number, its batch, and a generator for that alone.
 
 
@@ -28,8 +26,10 @@ def chain_means(
     tints: Sequence[Array] = (),
 ) -> Array:
     """The (5, channels, H, W) means, which are 0 at known pixels. The grid of tiles moves after each sweep."""
-    names = [COLORIZATION] * len(PUBLISHED) if options.guided else PUBLISHED
-    chains = first_states(image, unknown, names, rng, share, tints)
+    if options.guided:
+        chains, faithful = guided_states(image, unknown, tints, share)
+    else:
+        chains, faithful = published_states(image, unknown, rng), 0
     means, plans = np.zeros_like(chains), [plan_sweep(unknown, offset) for offset in (0, TILE // 2)]
 
     def draw(model: Experts, heat: float, task: Task) -> None:
@@ -40,11 +40,11 @@ def chain_means(
         for batches in plans[number % len(plans)]:
             share(partial(draw, model, heat), [(chain, batch, *rng.spawn(1)) for batch in batches for chain in which])
 
-    burning = range(FAITHFUL if options.guided else 0, len(names))
+    burning = range(faithful, len(chains))
     for number in range(options.burn_in):
         model, heat = (softened(experts, number / options.burn_in), 0.0) if options.guided else (experts, 1.0)
         advance(burning, number, model, heat)
     means.fill(0)
     for number in range(options.samples):
-        advance(range(len(names)), options.burn_in + number, experts, 1.0)
+        advance(range(len(chains)), options.burn_in + number, experts, 1.0)
     return means / options.samples

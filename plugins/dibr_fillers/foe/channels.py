@@ -41,9 +41,7 @@ def model_image(view: View, channels: int) -> tuple[Array, DisparityScale]:
 
 
 def tints(view: View) -> list[Array]:
-    """Red and blue less the intensity, on its scale and weighted. There are none where some colour is missing."""
-    if view.holes.any():
-        return []
+    """Red and blue less the intensity, on its scale and weighted."""
     space = view.space.rgb
     rgb = view.space.convert(view.color, space)
     return list((rgb[::2] - space.luma(rgb)) * np.float32(TINT_WEIGHT * PEAK / space.peak))

@@ -15,7 +15,7 @@ class Options(FillerOptions):
     prior: Path | None = Field(None, description="A file from `dibr train-prior`, in place of the built-in prior.")
     burn_in: int = Field(16, ge=0, le=10_000, description="The sweeps that a chain drops.")
     samples: int = Field(8, ge=1, le=10_000, description="The sweeps that each chain averages.")
-    guided: bool = Field(True, description="Start from colorization, and anneal three chains. The paper: false.")
+    guided: bool = Field(True, description="Start from colorization, and anneal some chains. The paper: false.")
 
     @model_validator(mode="after")
     def _check_prior(self) -> Self:

@@ -14,7 +14,7 @@ from dibr_fillers.foe.experts import Experts, all_corners, clique_energies, gath
 from dibr_fillers.foe.gibbs import sample_scales, sweep
 from dibr_fillers.foe.gradients import energy_gradients
 from dibr_fillers.foe.prior import Prior
-from dibr_fillers.foe.starts import PUBLISHED, first_states
+from dibr_fillers.foe.starts import PUBLISHED, guided_states, published_states
 from support import context
 
 DEVIATIONS = np.sqrt(500 / np.exp([-9, -7, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 7, 9]))
@@ -134,9 +134,19 @@ def test_blocks_cover_the_unknowns_and_those_of_a_round_share_no_clique(seed, sh
 
 def test_the_five_initialisations():
     image = np.tile(np.float32([10, 10, 10, 0, 0, 0, 0, 60, 60, 60]), (1, 400, 1))
-    images = first_states(image, image == 0, PUBLISHED, np.random.default_rng(0), context().share)
+    images = published_states(image, image == 0, np.random.default_rng(0))
     states = dict(zip(PUBLISHED, images[:, 0, :, 3:7], strict=True))
     assert (states["zero"] == 0).all() and (states["maximum"] == 255).all()
     assert (states["median"] == [10, 10, 60, 60]).all()
     assert (states["linear"] == [20, 30, 40, 50]).all()
     assert (states["noise"].mean(), states["noise"].std()) == pytest.approx((128, 64), abs=5)
+
+
+def test_guided_chains_start_with_an_unseen_edge_in_each_of_its_likely_places():
+    # On even grey, a walk from a column of the hole leaves on the right with a chance that rises linearly.
+    image, unknown = np.zeros((2, 6, 60), np.float32), np.zeros((2, 6, 60), bool)
+    image[1, :, 30:], unknown[1, :, 10:49] = 200, True
+    rows = guided_states(image, unknown, [], context().share)[0][:, 1, 3]
+    assert np.minimum(np.abs(rows[:4]), np.abs(rows[:4] - 200)).max() < 1
+    assert (rows[:4] > 100).argmax(axis=1) == pytest.approx([14.5, 24.5, 34.5, 44.5], abs=1)
+    assert rows[4, 9:50] == pytest.approx(np.linspace(0, 200, 41), abs=0.1)
