@@ -76,6 +76,7 @@ class Joiner:
         stream = file.add_stream_from_template(model)
         stream.time_base, matroska = self._playback.time_base, self._path.suffix.lower() == ".mkv"
         stream.cctx.sample_aspect_ratio = self._playback.pixel_aspect
+        stream.cctx.framerate = self._playback.rate  # H.264's own header gives only the clock's.
         if model.cctx.codec.canonical_name == "hevc" and not matroska:
             stream.cctx.codec_tag = "hvc1"  # Apple's players take no other.
         if matroska and self._layout in _STEREO_MODES:

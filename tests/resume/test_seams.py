@@ -8,7 +8,7 @@ import pytest
 from dibr_engine import DibrError, FillerSpec, compare, render, repair, stereo
 from dibr_engine.filling import Chain
 from dibr_engine.io import encoder_options
-from ffmpeg import decoded, ffmpeg, packets, probe, starts
+from ffmpeg import decoded, ffmpeg, packets, picture_stream, probe, starts
 from long_jobs import FRAMES, Stop, contents, job_of, pictures, save, stop_after, write_film
 from support import read_report, read_video, run_dibr, texture, write_pictures, write_video
 
@@ -169,3 +169,11 @@ def test_limits(film, tmp_path):
         job_of(film, filler=FillerSpec("greedy", "", object, lookahead=251))
     with pytest.raises(DibrError, match=r"a scheduler is an address or a concurrent\.futures\.Executor"):
         save(film, tmp_path, scheduler=2)
+
+
+@pytest.mark.parametrize("name", ["o.mkv", "o.mp4"])
+def test_a_joined_file_states_the_frame_rate_and_not_the_clock_rate(tmp_path, name):
+    ffmpeg("-f lavfi -i testsrc2=64x48:d=0.24,format=gray", source := tmp_path / "c.mp4")
+    stereo(source, source, depth_kind="inverse", filler="none", segment_frames=3).save(tmp_path / name)
+    stream = picture_stream(tmp_path / name)
+    assert stream["avg_frame_rate"] == stream["r_frame_rate"] == "25/1"
