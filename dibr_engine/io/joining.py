@@ -63,7 +63,7 @@ class Joiner:
                 if clock is None:
                     clock = Clock(self._playback, times[0] if self._excerpt or times[0] < 0 else Fraction(0))
                     stream = self._add_stream(file, picture_stream(piece), clock.origin)
-                    delay = _REORDERED * (stream.cctx.codec.canonical_name in ("h264", "hevc"))
+                    delay = _REORDERED * picture_stream(piece).cctx.has_b_frames
                     unshown = [clock.stamp_of(times[0]) - n * clock.period for n in range(delay, 0, -1)]
                 stamps = dict(zip(order, map(clock.next_stamp, times), strict=True))
                 for packet in (packet for packet in piece.demux() if packet.size):

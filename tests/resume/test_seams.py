@@ -24,6 +24,8 @@ def test_pictures_times_and_sound_run_across_the_seams(film, tmp_path, name, cod
     assert np.array_equal(decoded(joined), decoded(whole))
     assert starts(joined) == starts(whole) == pytest.approx(starts(film[0]), abs=1e-3)
     assert packets(joined, "a") == packets(whole, "a") != []
+    if (name, codec) == ("o.mp4", "h264"):  # Without loss, x264 reorders nothing.
+        assert all(each["dts"] == each["pts"] for each in probe(joined, "-show_packets")["packets"])
 
 
 @pytest.mark.parametrize("codec", ["h264", "hevc"])
