@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from dibr_engine.errors import DibrError, about
 from dibr_engine.io.staging import flush
@@ -89,11 +89,19 @@ class Pieces:
         """Why a piece that is there cannot be used."""
         folder = self.folder(index)
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-            receipt = json.loads((folder / _RECEIPT).read_bytes())
+            receipt = _receipt(folder)
             if all((folder / name).stat().st_size >= size for name, size in receipt["sizes"].items()):
                 same = receipt["inputs"] == self.work.checksum(self.work.segments[index]).hex()
                 return None if same else "their input has changed"
         return "their pieces are damaged"
+
+    def trim(self) -> None:
+        """An output that is written in place ends with the last piece. An earlier run may have made it longer."""
+        folder = self.folder(len(self.work.segments) - 1)
+        with about(self.name):
+            for name, size in _receipt(folder)["sizes"].items():
+                if (folder / name).stat().st_size > size:
+                    os.truncate(folder / name, size)
 
     def require_wanted(self) -> None:
         if not self.scratch.is_dir():
@@ -106,3 +114,7 @@ class Pieces:
                 raise DibrError(f"{path}: no such file")
             if now[path] != stamp:
                 raise DibrError(f"{path}: has changed since the job opened it")
+
+
+def _receipt(folder: Path) -> Any:
+    return json.loads((folder / _RECEIPT).read_bytes())

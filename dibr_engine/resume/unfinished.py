@@ -37,6 +37,7 @@ def completed(
                 if scheduler is None:
                     pieces.make(index, lambda frames, before=done: progress(before + frames))  # type: ignore[misc]
                 progress(done := done + _frames(work, [index]))
+            pieces.trim()
             yield [pieces.folder(index) for index in range(len(work.segments))]
             pieces.require_inputs()  # Their sound has been read since.
         except BaseException as error:

@@ -108,3 +108,14 @@ def test_a_later_format_is_left_alone(film, tmp_path):
     with pytest.raises(DibrError, match="from a later version"):
         job_of(film).save(tmp_path / "o.mkv")
     assert len(pieces(tmp_path)) == 2
+
+
+def test_raw_video_keeps_nothing_of_larger_frames_from_before(tmp_path):
+    colors, depths = pictures(6)
+    film = write_pictures(tmp_path / "color", np.uint16(colors) * 257), write_pictures(tmp_path / "depth", depths)
+    begun(job_of(film, filler="none"), tmp_path / "a/o.yuv", 5)
+    shutil.rmtree(film[0])
+    write_pictures(film[0], colors)
+    for name in "ab":
+        job_of(film, filler="none").save(tmp_path / name / "o.yuv")
+    assert contents(tmp_path / "a") == contents(tmp_path / "b")
