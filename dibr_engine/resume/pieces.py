@@ -6,7 +6,7 @@ import shutil
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -64,20 +64,21 @@ class Pieces:
         segment, attempt = self.work.segments[index], self.scratch / uuid.uuid4().hex
         self.require_inputs()
         checksum = self.work.checksum(segment).hex() if self.lasting else None
+        inputs = {"read": [segment.read.start, segment.read.stop], "inputs": checksum}
         with about(self.name):
             attempt.mkdir()
         try:
             files = dict(self.work.render(segment, attempt, advance))
             self.require_inputs()
             with about(self.name):
-                self._commit(attempt, self.folder(index), checksum, files)
+                self._commit(attempt, self.folder(index), inputs, files)
         finally:
             shutil.rmtree(attempt, ignore_errors=True)
 
-    def _commit(self, attempt: Path, folder: Path, checksum: str | None, files: Mapping[Path, int]) -> None:
+    def _commit(self, attempt: Path, folder: Path, inputs: dict[str, Any], files: Mapping[Path, int]) -> None:
         own = {path.name: path.stat().st_size for path in attempt.iterdir()}
         sizes = own | {os.path.relpath(path.resolve(), folder.resolve()): size for path, size in files.items()}
-        (attempt / _RECEIPT).write_text(json.dumps({"inputs": checksum, "sizes": sizes}))
+        (attempt / _RECEIPT).write_text(json.dumps(inputs | {"sizes": sizes}))
         if self.lasting:
             flush([*files, *attempt.iterdir()])
         if not folder.exists():  # A worker that was given up for lost may have been first.
@@ -91,7 +92,9 @@ class Pieces:
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
             receipt = _receipt(folder)
             if all((folder / name).stat().st_size >= size for name, size in receipt["sizes"].items()):
-                same = receipt["inputs"] == self.work.checksum(self.work.segments[index]).hex()
+                # The version that made it may have had another warm-up or look-ahead.
+                made = replace(self.work.segments[index], read=range(*receipt["read"]))
+                same = receipt["inputs"] == self.work.checksum(made).hex()
                 return None if same else "their input has changed"
         return "their pieces are damaged"
 

@@ -119,3 +119,10 @@ def test_raw_video_keeps_nothing_of_larger_frames_from_before(tmp_path):
     for name in "ab":
         job_of(film, filler="none").save(tmp_path / name / "o.yuv")
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
+
+
+def test_a_job_goes_on_after_an_upgrade_that_tunes_it(film, tmp_path, caplog, monkeypatch):
+    begun(job_of(film, filler="none"), tmp_path / "o.yuv", 17)
+    monkeypatch.setattr("dibr_engine.jobs.stereo.SETTLING", 0)
+    job_of(film, filler="none").save(tmp_path / "o.yuv")
+    assert "resuming, with 16 of" in caplog.text
