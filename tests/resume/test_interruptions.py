@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
@@ -144,10 +145,14 @@ def test_ctrl_c_does_not_wait_for_a_filler_and_says_how_to_go_on(film, tmp_path,
     (tmp_path / "stuck").touch()
     words = [*words, *film, "--filler", "idea.py:stuck", "--segment-frames", SEGMENT, "--strength", 8]
     command = [sys.executable, "-m", "dibr_engine", *map(str, words)]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A shell's background job inherits "ignore".
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         next(line for line in process.stderr if line == "stuck\n")
         process.send_signal(signal.SIGINT)
-        last = process.communicate(timeout=60)[1].strip()
+        try:
+            last = process.communicate(timeout=60)[1].strip()
+        finally:
+            process.kill()
     kept = SEGMENT * len(pieces(tmp_path / "out"))
     assert process.returncode == 130 and kept
     assert last == f"dibr: interrupted; {kept} of {FRAMES} frames are kept: run the same command again to go on"
