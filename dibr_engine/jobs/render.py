@@ -116,6 +116,7 @@ class Render(ViewJob[Result]):
         places = [course.target(scene, n, self._length) for course in self._courses for n in self.frames[:3]]
         self._meaning = scene_meaning(scene) | {"length": self._length, "nearest": itinerary.wish.nearest}
         self._meaning |= {"targets": [(each.name, each.camera) for each in places], "trace": itinerary.trace}
+        self._meaning |= {"path": itinerary.trace.path if itinerary.trace else itinerary.path}
 
     def default_outputs(self, codec: Codec | None = None) -> Mapping[Content, Naming]:
         outputs = self._scene.order.outputs

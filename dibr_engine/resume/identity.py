@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import inspect
 import json
+import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from fractions import Fraction
@@ -50,7 +51,7 @@ def difference(old: Identity, new: Identity) -> str:
 def fillers_of(chains: Mapping[str, Chain]) -> dict[str, object]:
     choices = [choice for chain in chains.values() for choice in chain.choices]
     return {
-        "filler": list(chains),
+        "filler": ["+".join(choice.spec.name for choice in chain.choices) for chain in chains.values()],
         "filler_options": [dict(choice.options) for choice in choices],
         "filler_code": _digest(json.dumps(list(map(_code, choices)), default=_plain)),
     }
@@ -68,7 +69,7 @@ def _digest(text: str) -> str:
 
 def _plain(value: Any) -> object:
     if isinstance(value, Path):  # Its folder may be renamed, or be mounted elsewhere.
-        return value.name
+        return Path(os.path.abspath(value)).name
     if isinstance(value, np.ndarray | np.generic):  # Another processor may round a product of matrices differently.
         return (np.float32(value) + 0 if value.dtype.kind == "f" else value).tolist()
     if dataclasses.is_dataclass(value):

@@ -27,7 +27,7 @@ def begun(job, output, frames=9, **options):
     [
         ({"strength": 7}, {}, "strength was 8, not 7"),
         ({"frames": slice(12)}, {}, r"frames was \[0, 18\], not \[0, 12\]"),
-        ({"filler": "temporal:steady=0.5"}, {}, "filler was"),
+        ({"filler": "temporal:steady=0.5"}, {}, "filler options was|a change in its filler options"),
         ({"segment_frames": 5}, {}, "segment frames was 4, not 5"),
         ({"layout": "half-sbs"}, {}, "layout was"),
         ({}, {"quality": 20}, "quality was null, not 20"),
@@ -35,7 +35,7 @@ def begun(job, output, frames=9, **options):
 )
 def test_other_options_are_refused_and_cost_nothing(film, tmp_path, caplog, planned, saved, cause):
     begun(job_of(film), tmp_path / "o.mkv")
-    with pytest.raises(DibrError, match=f"o.mkv: an unfinished job has other settings \\({cause}.*--overwrite"):
+    with pytest.raises(DibrError, match=f"o.mkv: an unfinished job has other settings \\(({cause}).*--overwrite"):
         job_of(film, **planned).save(tmp_path / "o.mkv", **saved)
     job_of(film, strength=8.0, workers=1).save(tmp_path / "o.mkv")
     assert "resuming, with 8 of" in caplog.text
@@ -126,3 +126,11 @@ def test_a_job_goes_on_after_an_upgrade_that_tunes_it(film, tmp_path, caplog, mo
     monkeypatch.setattr("dibr_engine.jobs.stereo.SETTLING", 0)
     job_of(film, filler="none").save(tmp_path / "o.yuv")
     assert "resuming, with 16 of" in caplog.text
+
+
+def test_a_job_goes_on_from_another_working_folder(demo, tmp_path, caplog, monkeypatch):
+    (trace := tmp_path / "trace.csv").write_text("X,Y,Z,Yaw,Pitch,Roll\n" + "0,0.01,0,0,0,0\n" * 4)
+    begun(render(demo, "cam0", path=trace, filler="none", segment_frames=1), tmp_path / "o.yuv", 3)
+    monkeypatch.chdir(demo)
+    render(".", "cam0", path=os.path.relpath(trace), filler="none", segment_frames=1).save(tmp_path / "o.yuv")
+    assert "resuming, with 3 of" in caplog.text
