@@ -1,4 +1,7 @@
-"""What makes two runs the same job, as JSON. The inputs' contents are left to each piece's checksum."""
+"""What makes two runs the same job, as JSON. The inputs' contents are left to each piece's checksum.
+
+An upgrade must not change it. So it leaves out the engine's own code, what is None, and fields at their defaults.
+"""
 
 import dataclasses
 import functools
@@ -12,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from dibr_engine.filling import Chain
 from dibr_engine.io.checksum import checksum_of, file_checksum
@@ -28,7 +32,7 @@ _CONSTANT = (bool, int, float, str, Fraction, np.ndarray, np.generic)
 def identity_of(settings: Mapping[str, object]) -> Identity:
     """8 and 8.0 are one number."""
     plain = json.loads(json.dumps(settings, default=_plain), parse_float=_number)
-    texts = {key: json.dumps(value) for key, value in plain.items()}
+    texts = {key: json.dumps(value) for key, value in plain.items() if value is not None}
     return {key: json.loads(text) if len(text) <= _LONGEST else _digest(text) for key, text in texts.items()}
 
 
@@ -52,7 +56,7 @@ def fillers_of(chains: Mapping[str, Chain]) -> dict[str, object]:
     choices = [choice for chain in chains.values() for choice in chain.choices]
     return {
         "filler": ["+".join(choice.spec.name for choice in chain.choices) for chain in chains.values()],
-        "filler_options": [dict(choice.options) for choice in choices],
+        "filler_options": [choice.options if choice.source else dict(choice.options) for choice in choices],
         "filler_code": _digest(json.dumps(list(map(_code, choices)), default=_plain)),
     }
 
@@ -72,9 +76,16 @@ def _plain(value: Any) -> object:
         return Path(os.path.abspath(value)).name
     if isinstance(value, np.ndarray | np.generic):  # Another processor may round a product of matrices differently.
         return (np.float32(value) + 0 if value.dtype.kind == "f" else value).tolist()
+    if isinstance(value, BaseModel):
+        return _changed(value, {name: field.default for name, field in type(value).model_fields.items()})
     if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return _changed(value, {field.name: field.default for field in dataclasses.fields(value)})
     return sorted(map(str, value)) if isinstance(value, set | frozenset) else str(value)
+
+
+def _changed(record: object, defaults: Mapping[str, object]) -> dict[str, object]:
+    values = {name: getattr(record, name) for name in sorted(defaults)}
+    return {name: own for name, own in values.items() if isinstance(own, np.ndarray) or own != defaults[name]}
 
 
 def _code(choice: Choice) -> list[object]:
@@ -87,12 +98,13 @@ def _code(choice: Choice) -> list[object]:
 def _function(function: Callable[..., Any], depth: int) -> list[object]:
     """Its text, and the constants and functions that it was made with."""
     parts: list[Any]
+    ours = str(getattr(function, "__module__", "")).startswith("dibr_engine.")
     if isinstance(function, functools.partial):
         parts = [function.func, *function.args, *function.keywords.values()]
     elif inspect.isfunction(function):
         parts = [*(function.__defaults__ or ()), *inspect.getclosurevars(function).nonlocals.values()]
         with suppress(OSError):  # It was typed at a prompt.
-            parts.append(inspect.getsource(function))
+            parts += [] if ours else [inspect.getsource(function)]
     else:
         parts = [getattr(function, "py_func", None), *getattr(function, "__dict__", {}).values()]
         parts = parts[:1] if parts[0] or isinstance(function, type) else parts

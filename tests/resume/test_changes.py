@@ -10,8 +10,10 @@ from functools import partial
 import cv2
 import numpy as np
 import pytest
+from pydantic import create_model
 
 from dibr_engine import DibrError, open_scene, render
+from dibr_engine.registry import installed
 from long_jobs import Stop, contents, job_of, pictures, pieces, stop_after
 from support import write_pictures
 
@@ -27,7 +29,7 @@ def begun(job, output, frames=9, **options):
     [
         ({"strength": 7}, {}, "strength was 8, not 7"),
         ({"frames": slice(12)}, {}, r"frames was \[0, 18\], not \[0, 12\]"),
-        ({"filler": "temporal:steady=0.5"}, {}, "filler options was|a change in its filler options"),
+        ({"filler": "temporal:steady=0.5"}, {}, "filler options was"),
         ({"segment_frames": 5}, {}, "segment frames was 4, not 5"),
         ({"layout": "half-sbs"}, {}, "layout was"),
         ({}, {"quality": 20}, "quality was null, not 20"),
@@ -35,7 +37,7 @@ def begun(job, output, frames=9, **options):
 )
 def test_other_options_are_refused_and_cost_nothing(film, tmp_path, caplog, planned, saved, cause):
     begun(job_of(film), tmp_path / "o.mkv")
-    with pytest.raises(DibrError, match=f"o.mkv: an unfinished job has other settings \\(({cause}).*--overwrite"):
+    with pytest.raises(DibrError, match=f"o.mkv: an unfinished job has other settings \\({cause}.*--overwrite"):
         job_of(film, **planned).save(tmp_path / "o.mkv", **saved)
     job_of(film, strength=8.0, workers=1).save(tmp_path / "o.mkv")
     assert "resuming, with 8 of" in caplog.text
@@ -122,9 +124,15 @@ def test_raw_video_keeps_nothing_of_larger_frames_from_before(tmp_path):
 
 
 def test_a_job_goes_on_after_an_upgrade_that_tunes_it(film, tmp_path, caplog, monkeypatch):
-    begun(job_of(film, filler="none"), tmp_path / "o.yuv", 17)
+    begun(job_of(film, filler="hhf"), tmp_path / "o.yuv", 17)
     monkeypatch.setattr("dibr_engine.jobs.stereo.SETTLING", 0)
-    job_of(film, filler="none").save(tmp_path / "o.yuv")
+    monkeypatch.setattr("dibr_engine.film.film.edge_width", lambda grays: 1.25)
+    spec = installed().find("hhf")
+    newer = replace(spec, options=create_model("Newer", __base__=spec.options, novelty=(int, 3)))
+    monkeypatch.setattr(
+        installed(), "fillers", [(newer if each is spec else each, by) for each, by in installed().fillers]
+    )
+    job_of(film, filler="hhf").save(tmp_path / "o.yuv")
     assert "resuming, with 16 of" in caplog.text
 
 
