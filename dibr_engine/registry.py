@@ -37,6 +37,12 @@ class Choice:
             raise DibrError(f"filler {self.spec.name} may look up to {MAX_LOOKAHEAD} frames ahead, not {frames}")
         return frames
 
+    @property
+    def files(self) -> list[Path]:
+        """Its script, and those that its options name."""
+        named = [self.script, *dict(self.options).values()]
+        return [path for path in named if isinstance(path, Path) and path.is_file()]
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker uses its own copy of a plugin or a script."""
         if self.source is None:

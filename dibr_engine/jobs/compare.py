@@ -17,7 +17,7 @@ from dibr_engine.reports.folder import Folder
 from dibr_engine.reports.ranking import Comparison, Ranking
 from dibr_engine.reports.record import Recorder, replayed
 from dibr_engine.resume.identity import fillers_of, identity_of, label_of
-from dibr_engine.resume.pieces import Progress, Stamps
+from dibr_engine.resume.pieces import Progress, Stamps, watched
 from dibr_engine.resume.segments import Segment
 from dibr_engine.resume.unfinished import completed
 from dibr_engine.resume.workers import Scheduler
@@ -69,7 +69,8 @@ def compare(
     inputs, ranking = [path for job in scenes.values() for path in job.inputs], Ranking()
     with Staging(inputs, range(1), overwrite=overwrite, label=label_of(identity)) as staging:
         folder = None if output is None else Folder(staging, Path(output), settings)
-        work = _Comparing(scenes, segments, chains, illustrated=bool(folder))
+        stamps = watched([job.stamps for job in scenes.values()], chains.values())
+        work = _Comparing(scenes, segments, chains, illustrated=bool(folder), stamps=stamps)
         with completed(work, staging, identity if folder else None, scheduler, progress) as pieces:
             for entries in replayed(pieces, failures):
                 ranking.add(entries)
@@ -87,10 +88,7 @@ class _Comparing:
     segments: Sequence[Segment]
     chains: Mapping[str, Chain]
     illustrated: bool
-
-    @property
-    def stamps(self) -> Stamps:
-        return {path: stamp for job in self.jobs.values() for path, stamp in job.stamps.items()}
+    stamps: Stamps
 
     def checksum(self, segment: Segment) -> bytes:
         return self.jobs[str(segment.scene)].checksum(segment, truth=True)

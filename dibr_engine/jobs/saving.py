@@ -13,7 +13,7 @@ from dibr_engine.jobs.outputs import Destination, Outputs
 from dibr_engine.jobs.piece_files import PieceFiles
 from dibr_engine.quality.figures import Metrics
 from dibr_engine.resume.identity import fillers_of, identity_of, label_of
-from dibr_engine.resume.pieces import Progress, Stamps
+from dibr_engine.resume.pieces import Progress, Stamps, watched
 from dibr_engine.resume.segments import Segment
 from dibr_engine.resume.unfinished import completed
 from dibr_engine.resume.workers import Scheduler
@@ -38,7 +38,7 @@ def save(
     numbers = range(first + job.frames.start, first + job.frames.stop)
     with Staging(job.inputs, numbers, overwrite=overwrite, label=label_of(identity) + "-piped" * piped) as staging:
         outputs = Outputs(staging, destination, job.settings | {"fillers": job.chain.settings, "command_line": command})
-        work = _Saving(job, segments, outputs.files, measured)
+        work = _Saving(job, segments, outputs.files, measured, watched([job.stamps], [job.chain]))
         with completed(work, staging, None if piped else identity, scheduler, progress) as pieces:
             return outputs.join(pieces)
 
@@ -49,10 +49,7 @@ class _Saving:
     segments: Sequence[Segment]
     files: PieceFiles
     measured: bool
-
-    @property
-    def stamps(self) -> Stamps:
-        return self.job.stamps
+    stamps: Stamps
 
     def checksum(self, segment: Segment) -> bytes:
         return self.job.checksum(segment, truth=self.measured)

@@ -90,9 +90,8 @@ def _changed(record: object, defaults: Mapping[str, object]) -> dict[str, object
 
 def _code(choice: Choice) -> list[object]:
     """What its name and options leave unsaid. An installed filler may be upgraded in the middle of a job."""
-    files = [value for value in dict(choice.options).values() if isinstance(value, Path) and value.is_file()]
     own = _function(choice.spec.factory, _DEEPEST) if choice.source is None else None
-    return [own, *(file_checksum(path).hex() for path in [*files, *filter(None, [choice.script])])]
+    return [own, *(file_checksum(path).hex() for path in choice.files)]
 
 
 def _function(function: Callable[..., Any], depth: int) -> list[object]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from dibr_engine.errors import DibrError, about
+from dibr_engine.filling import Chain
 from dibr_engine.io.staging import flush
 from dibr_engine.resume.segments import Segment
 
@@ -38,6 +39,12 @@ def stamps_of(paths: Iterable[Path]) -> Stamps:
     """A pattern is left out."""
     found = ((path, path.stat()) for path in paths if path.exists())
     return {path: (status.st_size, status.st_mtime_ns) if path.is_file() else None for path, status in found}
+
+
+def watched(inputs: Iterable[Stamps], chains: Iterable[Chain]) -> Stamps:
+    """With the fillers' files, which each segment may read anew."""
+    own = stamps_of(path for chain in chains for choice in chain.choices for path in choice.files)
+    return {path: stamp for stamps in (*inputs, own) for path, stamp in stamps.items()}
 
 
 @dataclass(frozen=True)

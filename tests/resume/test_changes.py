@@ -142,3 +142,12 @@ def test_a_job_goes_on_from_another_working_folder(demo, tmp_path, caplog, monke
     monkeypatch.chdir(demo)
     render(".", "cam0", path=os.path.relpath(trace), filler="none", segment_frames=1).save(tmp_path / "o.yuv")
     assert "resuming, with 3 of" in caplog.text
+
+
+def test_a_script_that_changes_meanwhile_stops_the_job(film, tmp_path):
+    def write(frames):
+        (tmp_path / "idea.py").write_text(f"def f(rgb, holes):\n    return rgb * 0 + {int(frames > 5) * 100}")
+
+    write(0)
+    with pytest.raises(DibrError, match=r"idea\.py: has changed since"):
+        job_of(film, filler=f"{tmp_path}/idea.py:f").save(tmp_path / "o.yuv", progress=write)
