@@ -79,11 +79,10 @@ class Staging:
                     self._locks.enter_context(FileLock(hidden / _LOCK, timeout=0, thread_local=False))
                 except Timeout:
                     raise DibrError("another run is writing it") from None
-                for home in hidden.glob("*/"):
-                    shutil.rmtree(home / SCRATCH if _has_work(home) else home, ignore_errors=True)
             self._homes[folder] = home = hidden / self._label
-            if not _has_work(self._home):
-                shutil.rmtree(home, ignore_errors=True)
+            for each in hidden.glob("*/"):
+                kept = _has_work(self._home.with_name(each.name))
+                shutil.rmtree(each / SCRATCH if kept else each, ignore_errors=True)
             (home / _FILES).mkdir(parents=True, exist_ok=True)
 
     @contextlib.contextmanager
