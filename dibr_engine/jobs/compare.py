@@ -63,7 +63,7 @@ def compare(
     identity = identity_of(
         {f"{key} of {name}": value for name, job in scenes.items() for key, value in job.identity.items()}
         | fillers_of(chains)
-        | {"labels": [name for name, chain in chains.items() if name != chain.name]}
+        | {"labels": list(chains)}  # The rows of its pieces go by these.
         | {"scenes": list(scenes), "segment_frames": sorted({len(segment.frames) for segment in segments})}
     )
     inputs, ranking = [path for job in scenes.values() for path in job.inputs], Ranking()
