@@ -21,6 +21,8 @@ from dibr_engine.cli.score import score
 from dibr_engine.cli.stereo import stereo
 from dibr_engine.errors import DibrError
 
+_DASK_LOGS = "distributed", "distributed.client", "tornado.application"
+
 
 @click.group(
     cls=GroupWithPlugins,
@@ -37,8 +39,9 @@ def main() -> None:
         # nohup has SIGHUP ignored, and so it stays.
         if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
-    # OpenCV would print its own lines about a file beside our one.
+    # OpenCV would print its own lines about a file beside our one, and Dask its tracebacks about a lost scheduler.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("DASK_DISTRIBUTED__LOGGING", str(dict.fromkeys(_DASK_LOGS, "critical")))
     reuse_freed_memory()
     try:
         dibr(prog_name="dibr", standalone_mode=False)
