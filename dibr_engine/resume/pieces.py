@@ -65,7 +65,7 @@ class Pieces:
 
     def make(self, index: int, progress: Progress = lambda frames: None) -> None:
         def advance(frames: float) -> None:
-            self.require_wanted()
+            require_wanted(self.scratch)
             progress(frames)
 
         segment, attempt = self.work.segments[index], self.scratch / uuid.uuid4().hex
@@ -113,10 +113,6 @@ class Pieces:
                 if (folder / name).stat().st_size > size:
                     os.truncate(folder / name, size)
 
-    def require_wanted(self) -> None:
-        if not self.scratch.is_dir():
-            raise DibrError(f"{self.scratch}: not found; the job has stopped, or its storage is not shared")
-
     def require_inputs(self) -> None:
         now = stamps_of(self.work.stamps)
         for path, stamp in self.work.stamps.items():
@@ -124,6 +120,11 @@ class Pieces:
                 raise DibrError(f"{path}: no such file")
             if now[path] != stamp:
                 raise DibrError(f"{path}: has changed since the job opened it")
+
+
+def require_wanted(scratch: Path) -> None:
+    if not scratch.is_dir():
+        raise DibrError(f"{scratch}: not found; the job has stopped, or its storage is not shared")
 
 
 def _receipt(folder: Path) -> Any:

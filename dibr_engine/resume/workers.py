@@ -8,28 +8,42 @@ import zlib
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
 from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import partial
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from dibr_engine.errors import DibrError, about, one_line
-from dibr_engine.resume.pieces import Pieces
+from dibr_engine.resume.pieces import Pieces, require_wanted
 
 Scheduler = str | Executor
 _PACKAGES = ("dibr-engine", "av")  # Pieces can be joined only if one version of the encoders made them.
-_MOST_PENDING = 256  # Each holds a copy of the description.
+_MOST_PENDING = 256
+
+
+@dataclass(frozen=True)
+class _Order:
+    """A film's index takes megabytes, so the description waits on the shared storage and not in each task."""
+
+    versions: Mapping[str, str]
+    description: Path
+    digest: bytes  # A pickle can run code, so it must be the one that the job's own process wrote.
 
 
 def made_by(scheduler: Scheduler, pieces: Pieces, indices: Sequence[int]) -> Generator[int]:
     """Yields each of `indices` when its piece is there. A worker that cannot do the job is reported first."""
     if not isinstance(scheduler, str | Executor):
         raise DibrError(f"a scheduler is an address or a concurrent.futures.Executor, not a {type(scheduler).__name__}")
-    order = {name: version(name) for name in _PACKAGES}, _packed(pieces)
+    packed, description = _packed(pieces), pieces.scratch.absolute() / "description"
+    with about(pieces.name):
+        description.write_bytes(packed)
+    order = _Order({name: version(name) for name in _PACKAGES}, description, sha256(packed).digest())
     if isinstance(scheduler, str):
         from dibr_engine.resume.cluster import cluster
 
-        opened: Any = cluster(scheduler, partial(_admit, *order))
+        opened: Any = cluster(scheduler, partial(_admit, order))
     else:
         opened = nullcontext(scheduler)
     pending: dict[Future[None], int] = {}
@@ -38,7 +52,7 @@ def made_by(scheduler: Scheduler, pieces: Pieces, indices: Sequence[int]) -> Gen
             waiting = iter(indices)
             while True:
                 for index in itertools.islice(waiting, _MOST_PENDING - len(pending)):
-                    pending[_outcome(partial(executor.submit, _make, *order, index))] = index
+                    pending[_outcome(partial(executor.submit, _make, order, index))] = index
                 if not pending:
                     return
                 for future in wait(pending, return_when=FIRST_COMPLETED).done:
@@ -77,25 +91,27 @@ def _packed(pieces: Pieces) -> bytes:
     return zlib.compress(buffer.getvalue(), 1)
 
 
-def _opened(versions: Mapping[str, str], packed: bytes) -> Pieces:
-    """`packed` comes from the job's own process, never from a file."""
-    for name, wanted in versions.items():
+def _opened(order: _Order) -> Pieces:
+    for name, wanted in order.versions.items():
         if version(name) != wanted:
             raise DibrError(f"has {name} {version(name)}, not {wanted}")
+    require_wanted(order.description.parent)
+    with about(order.description):
+        if sha256(packed := order.description.read_bytes()).digest() != order.digest:
+            raise DibrError("is not what the job wrote")
     try:
         pieces: Pieces = pickle.loads(zlib.decompress(packed))
     except (ImportError, AttributeError) as error:
         raise DibrError(f"lacks code that the job needs: {one_line(error)}") from error
     pieces.require_inputs()
-    pieces.require_wanted()
     return pieces
 
 
-def _admit(versions: Mapping[str, str], packed: bytes) -> None:
-    _opened(versions, packed)
+def _admit(order: _Order) -> None:
+    _opened(order)
 
 
-def _make(versions: Mapping[str, str], packed: bytes, index: int) -> None:
+def _make(order: _Order, index: int) -> None:
     with about(f"the worker on {socket.gethostname()}"):
-        pieces = _opened(versions, packed)
+        pieces = _opened(order)
     pieces.make(index)

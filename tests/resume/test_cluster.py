@@ -177,7 +177,17 @@ def test_no_pixels_are_sent(tmp_path):
         stereo(*film, depth_kind="inverse", filler="none", segment_frames=2).save(
             tmp_path / "o.yuv", scheduler=executor
         )
-    assert len(sizes) == 2 and max(sizes) < noise[0].size / 20
+    assert len(sizes) == 2 and max(sizes) < 1000
+
+
+def test_a_description_that_was_changed_is_not_loaded(film, tmp_path):
+    class Meddling(ThreadPoolExecutor):
+        def submit(self, *given):
+            next(tmp_path.glob("*/*/scratch/*/description")).write_bytes(b"other")
+            return super().submit(*given)
+
+    with Meddling() as executor, pytest.raises(DibrError, match="description: is not what the job wrote"):
+        job_of(film).save(tmp_path / "o.mkv", scheduler=executor)
 
 
 def test_nothing_listens_or_connects_unasked(film, tmp_path):
