@@ -93,6 +93,9 @@ class _Comparing:
     def checksum(self, segment: Segment) -> bytes:
         return self.jobs[str(segment.scene)].checksum(segment, truth=True)
 
+    def require_joinable(self, pieces: Sequence[Path]) -> None:
+        """Rows always are."""
+
     def render(self, segment: Segment, folder: Path, progress: Progress) -> Mapping[Path, int]:
         failures: dict[str, str] = {}
         with about(folder):

@@ -13,7 +13,7 @@ from dibr_engine.io.names import Pattern
 from dibr_engine.io.raw_writer import STANDARD_OUTPUT, warn_of_uneven_timing
 from dibr_engine.io.staging import Staging
 from dibr_engine.io.writing import Content, require_writable
-from dibr_engine.jobs.piece_files import ImageMaker, PieceFiles, Track, frames_of, require_one_form
+from dibr_engine.jobs.piece_files import ImageMaker, PieceFiles, Track, frames_of
 from dibr_engine.quality.figures import Metrics
 from dibr_engine.reports.files import Reports
 from dibr_engine.reports.record import replayed
@@ -104,9 +104,9 @@ class Outputs:
 
     def join(self, pieces: Sequence[Path]) -> dict[str, Metrics]:
         """Returns each view's mean figures."""
+        self.files.require_one_form(pieces)
         for number, track in enumerate(self.files.tracks):
             with about(track.path):
-                require_one_form(pieces, number)
                 if joiner := self._joiners.get(number):
                     parts = ((track.piece(piece, number), list(frames_of(piece).values())) for piece in pieces)
                     joiner.join(part for part in parts if part[1])

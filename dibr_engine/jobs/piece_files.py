@@ -48,6 +48,17 @@ class PieceFiles:
     image: ImageMaker
     pages: Collection[str | None]
 
+    def require_one_form(self, pieces: Sequence[Path]) -> None:
+        usual = _notes(pieces[0])["forms"]
+        for piece in pieces[1:]:
+            for track, form, first in zip(self.tracks, _notes(piece)["forms"], usual, strict=True):
+                if form and form != first:
+                    raise DibrError(
+                        f"{track.path}: from frame {min(frames_of(piece))} on, the pictures or their encoder differ"
+                        f" from those before ({form}, not {first}); use the input or version that the job began with,"
+                        f" or delete {pieces[0].parent} to start anew"
+                    )
+
     @contextmanager
     def opened(self, frames: range, folder: Path) -> Iterator["PieceWriter"]:
         with ExitStack() as stack:
@@ -104,16 +115,6 @@ class PieceWriter:
 def frames_of(piece: Path) -> dict[int, Fraction]:
     """The time of each."""
     return {int(frame): Fraction(time) for frame, time in _notes(piece)["times"].items()}
-
-
-def require_one_form(pieces: Sequence[Path], track: int) -> None:
-    first = _notes(pieces[0])["forms"][track]
-    for piece in pieces[1:]:
-        if (form := _notes(piece)["forms"][track]) and form != first:
-            raise DibrError(
-                f"from frame {min(frames_of(piece))} on, the pictures or their encoder differ from the first ones"
-                f" ({form}, not {first}), so the pieces in {piece.parent} cannot be joined"
-            )
 
 
 def _notes(piece: Path) -> Any:

@@ -54,6 +54,9 @@ class _Saving:
     def checksum(self, segment: Segment) -> bytes:
         return self.job.checksum(segment, truth=self.measured)
 
+    def require_joinable(self, pieces: Sequence[Path]) -> None:
+        self.files.require_one_form(pieces)
+
     def render(self, segment: Segment, folder: Path, progress: Progress) -> Mapping[Path, int]:
         job, done = self.job, 0
         with self.files.opened(segment.frames, folder) as writer:

@@ -34,6 +34,8 @@ class Work(Protocol):
     def render(self, segment: Segment, folder: Path, progress: Progress) -> Mapping[Path, int]:
         """Write to the empty `folder`. Returns the files that it wrote elsewhere, and the size that each reached."""
 
+    def require_joinable(self, pieces: Sequence[Path]) -> None: ...
+
 
 def stamps_of(paths: Iterable[Path]) -> Stamps:
     """A pattern is left out."""
@@ -77,6 +79,8 @@ class Pieces:
         try:
             files = dict(self.work.render(segment, attempt, advance))
             self.require_inputs()
+            # Not only at the end, days later, and not after a piece that does not fit has been kept.
+            self.work.require_joinable([*sorted(self.done.glob("[0-9]*"))[:1], attempt])
             with about(self.name):
                 self._commit(attempt, self.folder(index), inputs, files)
         finally:

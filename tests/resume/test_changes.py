@@ -13,6 +13,7 @@ import pytest
 from pydantic import create_model
 
 from dibr_engine import DibrError, open_scene, render
+from dibr_engine.io.encoding import FORMATS
 from dibr_engine.registry import installed
 from long_jobs import Stop, contents, job_of, pictures, pieces, stop_after
 from support import write_pictures
@@ -151,3 +152,12 @@ def test_a_script_that_changes_meanwhile_stops_the_job(film, tmp_path):
     write(0)
     with pytest.raises(DibrError, match=r"idea\.py: has changed since"):
         job_of(film, filler=f"{tmp_path}/idea.py:f").save(tmp_path / "o.yuv", progress=write)
+
+
+def test_another_encoder_is_refused_at_its_first_piece(film, tmp_path, monkeypatch):
+    begun(job := job_of(film, filler="none"), tmp_path / "o.mkv", 5)
+    with monkeypatch.context() as upgrade, pytest.raises(DibrError, match=r"o\.mkv: from frame 4 on, .* encoder"):
+        upgrade.setitem(FORMATS["h264"].options, "preset", "ultrafast")
+        job.save(tmp_path / "o.mkv")
+    assert pieces(tmp_path) == ["000000"]
+    job.save(tmp_path / "o.mkv")
