@@ -73,7 +73,7 @@ def _digest(text: str) -> str:
 
 def _plain(value: Any) -> object:
     if isinstance(value, Path):  # Its folder may be renamed, or be mounted elsewhere.
-        return Path(os.path.abspath(value)).name
+        return Path(os.path.normpath(value.absolute())).name
     if isinstance(value, np.ndarray | np.generic):  # Another processor may round a product of matrices differently.
         return (np.float32(value) + 0 if value.dtype.kind == "f" else value).tolist()
     if isinstance(value, BaseModel):
