@@ -25,21 +25,18 @@ def begun(job, output, frames=9, **options):
     assert pieces(output.parent)
 
 
-@pytest.mark.parametrize(
-    ("planned", "saved", "cause"),
-    [
+def test_other_options_are_refused_and_cost_nothing(film, tmp_path, caplog):
+    begun(job_of(film), tmp_path / "o.mkv")
+    for planned, saved, cause in [
         ({"strength": 7}, {}, "strength was 8, not 7"),
         ({"frames": slice(12)}, {}, r"frames was \[0, 18\], not \[0, 12\]"),
         ({"filler": "temporal:steady=0.5"}, {}, "filler options was"),
         ({"segment_frames": 5}, {}, "segment frames was 4, not 5"),
         ({"layout": "half-sbs"}, {}, "layout was"),
         ({}, {"quality": 20}, "quality was null, not 20"),
-    ],
-)
-def test_other_options_are_refused_and_cost_nothing(film, tmp_path, caplog, planned, saved, cause):
-    begun(job_of(film), tmp_path / "o.mkv")
-    with pytest.raises(DibrError, match=f"o.mkv: an unfinished job has other settings \\({cause}.*--overwrite"):
-        job_of(film, **planned).save(tmp_path / "o.mkv", **saved)
+    ]:
+        with pytest.raises(DibrError, match=f"o.mkv: an unfinished job has other settings \\({cause}.*--overwrite"):
+            job_of(film, **planned).save(tmp_path / "o.mkv", **saved)
     job_of(film, strength=8.0, workers=1).save(tmp_path / "o.mkv")
     assert "resuming, with 8 of" in caplog.text
 

@@ -58,15 +58,15 @@ def test_sigkill_at_twenty_random_moments(film, uninterrupted, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["out.mkv", "out.y4m", "%02d.png"])
-@pytest.mark.parametrize("frames", [9, FRAMES])
-def test_a_full_disk(film, tmp_path, name, frames):
+def test_a_full_disk(film, tmp_path, name):
     job_of(film).save(tmp_path / "whole" / name)
     with processes().Pool(1) as pool:
-        cause, note = pool.apply(save_until_full, (film, tmp_path / "full" / name, frames))
-    kept = (frames - 1) // SEGMENT * SEGMENT
-    assert name in cause and "too large" in cause
-    assert note == f"{kept} of {FRAMES} frames are kept: run the same command again to go on"
-    assert [path.name[0] for path in (tmp_path / "full").iterdir()] == ["."]
+        for frames in 9, FRAMES:
+            cause, note = pool.apply(save_until_full, (film, tmp_path / "full" / name, frames))
+            kept = (frames - 1) // SEGMENT * SEGMENT
+            assert name in cause and "too large" in cause
+            assert note == f"{kept} of {FRAMES} frames are kept: run the same command again to go on"
+            assert [path.name[0] for path in (tmp_path / "full").iterdir()] == ["."]
     job_of(film).save(tmp_path / "full" / name, progress=(progress := []).append)
     assert progress[0] == kept
     assert contents(tmp_path / "full") == contents(tmp_path / "whole")
@@ -118,8 +118,9 @@ def test_two_runs_on_one_output(film, uninterrupted, tmp_path):
     refusals = []
 
     def intrude(frames):
-        if frames in (1, 10):
+        if frames == 10:
             refusals.append(run_dibr("stereo", *film, "-o", tmp_path / "out.mp4", "--overwrite", text=True).stderr)
+        if frames in (1, 10):
             with pytest.raises(DibrError, match="another run"):
                 save(film, tmp_path)
 

@@ -13,17 +13,20 @@ from long_jobs import FRAMES, Stop, contents, job_of, pictures, save, stop_after
 from support import read_report, read_video, run_dibr, texture, write_pictures, write_video
 
 
-@pytest.mark.parametrize("length", [1, 5])
 @pytest.mark.parametrize(
     ("name", "codec"), [("o.mp4", "h264"), ("o.mkv", "h264"), ("o.mp4", "hevc"), ("o.mov", "prores"), ("o.mkv", "ffv1")]
 )
-def test_pictures_times_and_sound_run_across_the_seams(film, tmp_path, name, codec, length):
+def test_pictures_times_and_sound_run_across_the_seams(film, tmp_path, name, codec):
     options = {"codec": codec, "quality": 0 if codec in ("h264", "hevc") else None}
     job_of(film, filler="background", segment_frames=None).save(whole := tmp_path / "a" / name, **options)
-    job_of(film, filler="background", segment_frames=length).save(joined := tmp_path / "b" / name, **options)
-    assert np.array_equal(decoded(joined), decoded(whole))
-    assert starts(joined) == starts(whole) == pytest.approx(starts(film[0]), abs=1e-3)
-    assert packets(joined, "a") == packets(whole, "a") != []
+    frames, times, sound = decoded(whole), starts(whole), packets(whole, "a")
+    assert times == pytest.approx(starts(film[0]), abs=1e-3) and sound
+    for length in 1, 5:
+        job_of(film, filler="background", segment_frames=length).save(
+            joined := tmp_path / str(length) / name, **options
+        )
+        assert np.array_equal(decoded(joined), frames)
+        assert (starts(joined), packets(joined, "a")) == (times, sound)
     if (name, codec) == ("o.mp4", "h264"):  # Without loss, x264 reorders nothing.
         assert all(each["dts"] == each["pts"] for each in probe(joined, "-show_packets")["packets"])
 
@@ -97,14 +100,11 @@ def test_a_filler_with_state_warms_up_and_looks_across_the_seam(film):
     assert seen == [[(n, 2) for n in range(2, 8)], [(n, min(13 - n, 2)) for n in range(5, 14)]]
 
 
-@pytest.mark.parametrize(
-    ("filler", "length"), [("temporal", 1500), ("hhf", 1500), ("depth-dictionary", 100), ("temporal+foe", 1200)]
-)
-def test_slow_fillers_get_short_segments(tmp_path, filler, length):
-    for name in "color", "depth":
-        ffmpeg("-f lavfi -i testsrc2=16x16:d=80,format=gray", tmp_path / f"{name}.y4m")
-    job = stereo(tmp_path / "color.y4m", tmp_path / "depth.y4m", depth_kind="inverse")
-    assert len(job.segments([Chain(filler)], measured=False)[0].frames) == length
+def test_slow_fillers_get_short_segments(tmp_path):
+    ffmpeg("-f lavfi -i testsrc2=16x16:d=80,format=gray", source := tmp_path / "gray.y4m")
+    job = stereo(source, source, depth_kind="inverse")
+    for filler, length in ("temporal", 1500), ("hhf", 1500), ("depth-dictionary", 100), ("temporal+foe", 1200):
+        assert len(job.segments([Chain(filler)], measured=False)[0].frames) == length
 
 
 @pytest.mark.parametrize("codec", ["h264", "hevc"])
