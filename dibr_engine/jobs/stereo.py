@@ -112,7 +112,8 @@ class Stereo(ViewJob[StereoResult]):
             )
         (video, depth), real = (clip.path for clip in self.reader.inputs), truth.path if truth else None
         self._made_from(video, depth, real)
-        self._meaning = {"size": film.size, "views": self._size}
+        quilt = arrangement.grid if arrangement.layout == "quilt" else None
+        self._meaning = {"size": film.size, "views": self._size, "quilt": quilt}
         self._settling = 0 if film.rig.disparity_scale else math.ceil(SETTLING * self.reader.playback.rate)
         self._settings = {"command": "stereo", "name": name_of(video), "video": video, "depth": depth, "truth": real}
         self._settings |= {"color_map": film.color_map, "layout": arrangement.layout, "comfort": comfort}

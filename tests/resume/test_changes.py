@@ -158,3 +158,9 @@ def test_another_encoder_is_refused_at_its_first_piece(film, tmp_path, monkeypat
         job.save(tmp_path / "o.mkv")
     assert pieces(tmp_path) == ["000000"]
     job.save(tmp_path / "o.mkv")
+
+
+def test_another_quilt_is_refused(film, tmp_path):
+    begun(job_of(film, filler="none", layout="quilt", quilt="2x1"), tmp_path / "%d.png", 5)
+    with pytest.raises(DibrError, match=r"quilt was \[2, 1\], not \[1, 2\]"):
+        job_of(film, filler="none", layout="quilt", quilt="1x2").save(tmp_path / "%d.png")
