@@ -102,7 +102,7 @@ def _sift(pieces: Pieces) -> None:
             redone[fault] += _frames(pieces.work, [index])
             with about(pieces.name):
                 pieces.folder(index).rename(pieces.scratch / str(index))
-    for fault, frames in redone.items():
+    for fault, frames in redone.items() if pieces.lasting else ():  # Other pieces have no checksum to go by.
         _log.warning("%s: %d frames are made again, because %s", pieces.name, frames, fault)
     if kept := _kept(pieces):
         _log.warning("%s: resuming, with %s done", pieces.name, _share(pieces.work, kept))
