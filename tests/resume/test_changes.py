@@ -10,8 +10,11 @@ from functools import partial
 import cv2
 import numpy as np
 import pytest
+from pydantic import create_model
 
 from dibr_engine import DibrError, open_scene, render
+from dibr_engine.io.encoding import FORMATS
+from dibr_engine.registry import installed
 from long_jobs import Stop, contents, job_of, pictures, pieces, stop_after
 from support import write_pictures
 
@@ -22,21 +25,18 @@ def begun(job, output, frames=9, **options):
     assert pieces(output.parent)
 
 
-@pytest.mark.parametrize(
-    ("planned", "saved", "cause"),
-    [
+def test_other_options_are_refused_and_cost_nothing(film, tmp_path, caplog):
+    begun(job_of(film), tmp_path / "o.mkv")
+    for planned, saved, cause in [
         ({"strength": 7}, {}, "strength was 8, not 7"),
         ({"frames": slice(12)}, {}, r"frames was \[0, 18\], not \[0, 12\]"),
-        ({"filler": "temporal:steady=0.5"}, {}, "filler was"),
+        ({"filler": "temporal:steady=0.5"}, {}, "filler options was"),
         ({"segment_frames": 5}, {}, "segment frames was 4, not 5"),
         ({"layout": "half-sbs"}, {}, "layout was"),
         ({}, {"quality": 20}, "quality was null, not 20"),
-    ],
-)
-def test_other_options_are_refused_and_cost_nothing(film, tmp_path, caplog, planned, saved, cause):
-    begun(job_of(film), tmp_path / "o.mkv")
-    with pytest.raises(DibrError, match=f"o.mkv: an unfinished job has other settings \\({cause}.*--overwrite"):
-        job_of(film, **planned).save(tmp_path / "o.mkv", **saved)
+    ]:
+        with pytest.raises(DibrError, match=f"o.mkv: an unfinished job has other settings \\({cause}.*--overwrite"):
+            job_of(film, **planned).save(tmp_path / "o.mkv", **saved)
     job_of(film, strength=8.0, workers=1).save(tmp_path / "o.mkv")
     assert "resuming, with 8 of" in caplog.text
 
@@ -108,3 +108,59 @@ def test_a_later_format_is_left_alone(film, tmp_path):
     with pytest.raises(DibrError, match="from a later version"):
         job_of(film).save(tmp_path / "o.mkv")
     assert len(pieces(tmp_path)) == 2
+
+
+def test_raw_video_keeps_nothing_of_larger_frames_from_before(tmp_path):
+    colors, depths = pictures(6)
+    film = write_pictures(tmp_path / "color", np.uint16(colors) * 257), write_pictures(tmp_path / "depth", depths)
+    begun(job_of(film, filler="none"), tmp_path / "a/o.yuv", 5)
+    shutil.rmtree(film[0])
+    write_pictures(film[0], colors)
+    for name in "ab":
+        job_of(film, filler="none").save(tmp_path / name / "o.yuv")
+    assert contents(tmp_path / "a") == contents(tmp_path / "b")
+
+
+def test_a_job_goes_on_after_an_upgrade_that_tunes_it(film, tmp_path, caplog, monkeypatch):
+    begun(job_of(film, filler="hhf"), tmp_path / "o.yuv", 17)
+    monkeypatch.setattr("dibr_engine.jobs.stereo.SETTLING", 0)
+    monkeypatch.setattr("dibr_engine.film.film.edge_width", lambda grays: 1.25)
+    spec = installed().find("hhf")
+    newer = replace(spec, options=create_model("Newer", __base__=spec.options, novelty=(int, 3)))
+    monkeypatch.setattr(
+        installed(), "fillers", [(newer if each is spec else each, by) for each, by in installed().fillers]
+    )
+    job_of(film, filler="hhf").save(tmp_path / "o.yuv")
+    assert "resuming, with 16 of" in caplog.text
+
+
+def test_a_job_goes_on_from_another_working_folder(demo, tmp_path, caplog, monkeypatch):
+    (trace := tmp_path / "trace.csv").write_text("X,Y,Z,Yaw,Pitch,Roll\n" + "0,0.01,0,0,0,0\n" * 4)
+    begun(render(demo, "cam0", path=trace, filler="none", segment_frames=1), tmp_path / "o.yuv", 3)
+    monkeypatch.chdir(demo)
+    render(".", "cam0", path=os.path.relpath(trace), filler="none", segment_frames=1).save(tmp_path / "o.yuv")
+    assert "resuming, with 3 of" in caplog.text
+
+
+def test_a_script_that_changes_meanwhile_stops_the_job(film, tmp_path):
+    def write(frames):
+        (tmp_path / "idea.py").write_text(f"def f(rgb, holes):\n    return rgb * 0 + {int(frames > 5) * 100}")
+
+    write(0)
+    with pytest.raises(DibrError, match=r"idea\.py: has changed since"):
+        job_of(film, filler=f"{tmp_path}/idea.py:f").save(tmp_path / "o.yuv", progress=write)
+
+
+def test_another_encoder_is_refused_at_its_first_piece(film, tmp_path, monkeypatch):
+    begun(job := job_of(film, filler="none"), tmp_path / "o.mkv", 5)
+    with monkeypatch.context() as upgrade, pytest.raises(DibrError, match=r"o\.mkv: from frame 4 on, .* encoder"):
+        upgrade.setitem(FORMATS["h264"].options, "preset", "ultrafast")
+        job.save(tmp_path / "o.mkv")
+    assert pieces(tmp_path) == ["000000"]
+    job.save(tmp_path / "o.mkv")
+
+
+def test_another_quilt_is_refused(film, tmp_path):
+    begun(job_of(film, filler="none", layout="quilt", quilt="2x1"), tmp_path / "%d.png", 5)
+    with pytest.raises(DibrError, match=r"quilt was \[2, 1\], not \[1, 2\]"):
+        job_of(film, filler="none", layout="quilt", quilt="1x2").save(tmp_path / "%d.png")

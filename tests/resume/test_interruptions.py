@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
@@ -57,15 +58,15 @@ def test_sigkill_at_twenty_random_moments(film, uninterrupted, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["out.mkv", "out.y4m", "%02d.png"])
-@pytest.mark.parametrize("frames", [9, FRAMES])
-def test_a_full_disk(film, tmp_path, name, frames):
+def test_a_full_disk(film, tmp_path, name):
     job_of(film).save(tmp_path / "whole" / name)
     with processes().Pool(1) as pool:
-        cause, note = pool.apply(save_until_full, (film, tmp_path / "full" / name, frames))
-    kept = (frames - 1) // SEGMENT * SEGMENT
-    assert name in cause and "too large" in cause
-    assert note == f"{kept} of {FRAMES} frames are kept: run the same command again to go on"
-    assert [path.name[0] for path in (tmp_path / "full").iterdir()] == ["."]
+        for frames in 9, FRAMES:
+            cause, note = pool.apply(save_until_full, (film, tmp_path / "full" / name, frames))
+            kept = (frames - 1) // SEGMENT * SEGMENT
+            assert name in cause and "too large" in cause
+            assert note == f"{kept} of {FRAMES} frames are kept: run the same command again to go on"
+            assert [path.name[0] for path in (tmp_path / "full").iterdir()] == ["."]
     job_of(film).save(tmp_path / "full" / name, progress=(progress := []).append)
     assert progress[0] == kept
     assert contents(tmp_path / "full") == contents(tmp_path / "whole")
@@ -117,8 +118,9 @@ def test_two_runs_on_one_output(film, uninterrupted, tmp_path):
     refusals = []
 
     def intrude(frames):
-        if frames in (1, 10):
+        if frames == 10:
             refusals.append(run_dibr("stereo", *film, "-o", tmp_path / "out.mp4", "--overwrite", text=True).stderr)
+        if frames in (1, 10):
             with pytest.raises(DibrError, match="another run"):
                 save(film, tmp_path)
 
@@ -144,10 +146,14 @@ def test_ctrl_c_does_not_wait_for_a_filler_and_says_how_to_go_on(film, tmp_path,
     (tmp_path / "stuck").touch()
     words = [*words, *film, "--filler", "idea.py:stuck", "--segment-frames", SEGMENT, "--strength", 8]
     command = [sys.executable, "-m", "dibr_engine", *map(str, words)]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A shell's background job inherits "ignore".
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         next(line for line in process.stderr if line == "stuck\n")
         process.send_signal(signal.SIGINT)
-        last = process.communicate(timeout=60)[1].strip()
+        try:
+            last = process.communicate(timeout=60)[1].strip()
+        finally:
+            process.kill()
     kept = SEGMENT * len(pieces(tmp_path / "out"))
     assert process.returncode == 130 and kept
     assert last == f"dibr: interrupted; {kept} of {FRAMES} frames are kept: run the same command again to go on"

@@ -8,22 +8,27 @@ import pytest
 from dibr_engine import DibrError, FillerSpec, compare, render, repair, stereo
 from dibr_engine.filling import Chain
 from dibr_engine.io import encoder_options
-from ffmpeg import decoded, ffmpeg, packets, probe, starts
+from ffmpeg import decoded, ffmpeg, packets, picture_stream, probe, starts
 from long_jobs import FRAMES, Stop, contents, job_of, pictures, save, stop_after, write_film
 from support import read_report, read_video, run_dibr, texture, write_pictures, write_video
 
 
-@pytest.mark.parametrize("length", [1, 5])
 @pytest.mark.parametrize(
     ("name", "codec"), [("o.mp4", "h264"), ("o.mkv", "h264"), ("o.mp4", "hevc"), ("o.mov", "prores"), ("o.mkv", "ffv1")]
 )
-def test_pictures_times_and_sound_run_across_the_seams(film, tmp_path, name, codec, length):
+def test_pictures_times_and_sound_run_across_the_seams(film, tmp_path, name, codec):
     options = {"codec": codec, "quality": 0 if codec in ("h264", "hevc") else None}
     job_of(film, filler="background", segment_frames=None).save(whole := tmp_path / "a" / name, **options)
-    job_of(film, filler="background", segment_frames=length).save(joined := tmp_path / "b" / name, **options)
-    assert np.array_equal(decoded(joined), decoded(whole))
-    assert starts(joined) == starts(whole) == pytest.approx(starts(film[0]), abs=1e-3)
-    assert packets(joined, "a") == packets(whole, "a") != []
+    frames, times, sound = decoded(whole), starts(whole), packets(whole, "a")
+    assert times == pytest.approx(starts(film[0]), abs=1e-3) and sound
+    for length in 1, 5:
+        job_of(film, filler="background", segment_frames=length).save(
+            joined := tmp_path / str(length) / name, **options
+        )
+        assert np.array_equal(decoded(joined), frames)
+        assert (starts(joined), packets(joined, "a")) == (times, sound)
+    if (name, codec) == ("o.mp4", "h264"):  # Without loss, x264 reorders nothing.
+        assert all(each["dts"] == each["pts"] for each in probe(joined, "-show_packets")["packets"])
 
 
 @pytest.mark.parametrize("codec", ["h264", "hevc"])
@@ -95,14 +100,11 @@ def test_a_filler_with_state_warms_up_and_looks_across_the_seam(film):
     assert seen == [[(n, 2) for n in range(2, 8)], [(n, min(13 - n, 2)) for n in range(5, 14)]]
 
 
-@pytest.mark.parametrize(
-    ("filler", "length"), [("temporal", 1500), ("hhf", 1500), ("depth-dictionary", 100), ("temporal+foe", 1200)]
-)
-def test_slow_fillers_get_short_segments(tmp_path, filler, length):
-    for name in "color", "depth":
-        ffmpeg("-f lavfi -i testsrc2=16x16:d=80,format=gray", tmp_path / f"{name}.y4m")
-    job = stereo(tmp_path / "color.y4m", tmp_path / "depth.y4m", depth_kind="inverse")
-    assert len(job.segments([Chain(filler)], measured=False)[0].frames) == length
+def test_slow_fillers_get_short_segments(tmp_path):
+    ffmpeg("-f lavfi -i testsrc2=16x16:d=80,format=gray", source := tmp_path / "gray.y4m")
+    job = stereo(source, source, depth_kind="inverse")
+    for filler, length in ("temporal", 1500), ("hhf", 1500), ("depth-dictionary", 100), ("temporal+foe", 1200):
+        assert len(job.segments([Chain(filler)], measured=False)[0].frames) == length
 
 
 @pytest.mark.parametrize("codec", ["h264", "hevc"])
@@ -169,3 +171,11 @@ def test_limits(film, tmp_path):
         job_of(film, filler=FillerSpec("greedy", "", object, lookahead=251))
     with pytest.raises(DibrError, match=r"a scheduler is an address or a concurrent\.futures\.Executor"):
         save(film, tmp_path, scheduler=2)
+
+
+@pytest.mark.parametrize("name", ["o.mkv", "o.mp4"])
+def test_a_joined_file_states_the_frame_rate_and_not_the_clock_rate(tmp_path, name):
+    ffmpeg("-f lavfi -i testsrc2=64x48:d=0.24,format=gray", source := tmp_path / "c.mp4")
+    stereo(source, source, depth_kind="inverse", filler="none", segment_frames=3).save(tmp_path / name)
+    stream = picture_stream(tmp_path / name)
+    assert stream["avg_frame_rate"] == stream["r_frame_rate"] == "25/1"
