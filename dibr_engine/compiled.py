@@ -5,8 +5,11 @@ threads. Fast maths assumes that no input is NaN or infinite, so values are clea
 """
 
 import contextlib
+import gc
 import hashlib
 import inspect
+import itertools
+import logging
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -14,10 +17,11 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.compiler import Compiler
-from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_log = logging.getLogger(__name__)
+_compiled, _NOTICEABLE = itertools.count(1), 4  # So many kernels take seconds.
 _FAST_MATHS = {"nnan", "nsz", "arcp", "contract"}
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
 _INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, **_OPTIONS}
@@ -28,18 +32,21 @@ def _ingredients(function: Callable[..., Any]) -> Iterator[bytes]:
     yield Path(inspect.getfile(function)).read_bytes()
     for name in function.__code__.co_names:
         value = function.__globals__.get(name)
-        if is_jitted(value):
+        if hasattr(value, "py_func"):
             yield from _ingredients(cast(Any, value).py_func)
         elif name.isupper():
             yield repr((name, value)).encode()
+
+
+def digest_of(function: Callable[..., Any]) -> str:
+    return hashlib.sha256(b"".join(sorted({*_ingredients(function), Path(__file__).read_bytes()}))).hexdigest()
 
 
 class _DigestCache(FunctionCache):  # type: ignore[misc]
     """Numba watches only a function's own file, and would return stale code after a helper elsewhere changed."""
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
-        parts = sorted({*_ingredients(self._py_func), Path(__file__).read_bytes()})
-        return super()._index_key(sig, codegen), numba.config.BOUNDSCHECK, hashlib.sha256(b"".join(parts)).hexdigest()
+        return super()._index_key(sig, codegen), numba.config.BOUNDSCHECK, digest_of(self._py_func)
 
 
 class _LeftToTheKernel(Compiler):  # type: ignore[misc]
@@ -57,6 +64,21 @@ class _LeftToTheKernel(Compiler):  # type: ignore[misc]
         return super().define_pipelines()
 
 
+class _WithoutCollecting(Compiler):  # type: ignore[misc]
+    """Compiling makes so many objects that looking for garbage among them would take a tenth of its time."""
+
+    def compile_extra(self, function: Any) -> Any:
+        if next(_compiled) == _NOTICEABLE:
+            _log.info("compiling, which only the first run does")
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
+
+
 def _inlined(function: Function, fast_maths: set[str]) -> Function:
     compiled = numba.njit(**_INLINED, fastmath=fast_maths, pipeline_class=_LeftToTheKernel)(function)
     # To numba each constant argument is a type of its own, for which it would compile the function again.
@@ -67,7 +89,7 @@ def _inlined(function: Function, fast_maths: set[str]) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile a loop over arrays that Python calls, and keep the machine code on disk."""
-    compiled = numba.njit(**_OPTIONS, fastmath=_FAST_MATHS)(function)
+    compiled = numba.njit(**_OPTIONS, fastmath=_FAST_MATHS, pipeline_class=_WithoutCollecting)(function)
     with contextlib.suppress(RuntimeError):  # No writable cache folder: compile in every process.
         compiled._cache = _DigestCache(function)
     return cast(Function, compiled)

@@ -5,12 +5,12 @@ import subprocess
 import sys
 from fractions import Fraction
 
-import av
 import cv2
 import numpy as np
 
 from dibr_engine import Camera, Context, Picture, View
 
+COMPILING = "compiling, which only the first run does\n"
 RED, BLUE = (200, 30, 30), (20, 60, 180)
 
 
@@ -71,6 +71,8 @@ def read_rgb(path):
 
 def write_video(path, arrays, source="rgb24", stored="yuv420p", codec="ffv1", rate=25, pts=None, tags=(), options=None):
     """`pts` are in milliseconds, and `tags` are attributes of the codec context."""
+    import av  # The tests on arrays run without it.
+
     frames = [av.VideoFrame.from_ndarray(np.ascontiguousarray(array), format=source) for array in arrays]
     with av.open(str(path), "w", options=options) as file:
         stream = file.add_stream(codec, rate, width=frames[0].width, height=frames[0].height, pix_fmt=stored)
@@ -87,6 +89,8 @@ def write_video(path, arrays, source="rgb24", stored="yuv420p", codec="ffv1", ra
 
 
 def read_video(path):
+    import av
+
     with av.open(str(path)) as file:
         return list(file.decode(video=0))
 
@@ -99,9 +103,11 @@ def film(folder, count=5, depth_count=None):
 
 
 def run_dibr(*words, **options):
-    return subprocess.run(
-        [sys.executable, "-m", "dibr_engine", *map(str, words)], capture_output=True, check=False, **options
-    )
+    """Standard error is as it is once the kernels are compiled."""
+    command = [sys.executable, "-m", "dibr_engine", *map(str, words)]
+    done = subprocess.run(command, capture_output=True, check=False, **options)
+    done.stderr = done.stderr.replace(COMPILING if options.get("text") else COMPILING.encode(), done.stderr[:0])
+    return done
 
 
 def write_pictures(folder, arrays):

@@ -1,5 +1,6 @@
 """The `dibr` command. It holds no logic, and imports the engine only inside a command, so that `--help` is quick."""
 
+import logging
 import os
 import signal
 import sys
@@ -42,6 +43,8 @@ def main() -> None:
     # OpenCV would print its own lines about a file beside our one, and Dask its tracebacks about a lost scheduler.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     os.environ.setdefault("DASK_DISTRIBUTED__LOGGING", str(dict.fromkeys(_DASK_LOGS, "critical")))
+    logging.getLogger("dibr_engine.compiled").setLevel(logging.INFO)
+    logging.lastResort.setLevel(logging.INFO)  # type: ignore[union-attr]
     reuse_freed_memory()
     try:
         dibr(prog_name="dibr", standalone_mode=False)

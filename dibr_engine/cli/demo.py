@@ -19,7 +19,7 @@ def demo(folder: Path, overwrite: bool) -> None:
     scene = folder / "scene"
     click.echo(f"Ray-casting a scene with three cameras into {scene}", err=True)
     write_scene(scene, overwrite=overwrite)
-    click.echo("Rendering cam1 from cam0 and cam2. The first run also compiles the engine.", err=True)
+    click.echo("Rendering cam1 from cam0 and cam2.", err=True)
     job = dibr_engine.render(scene, ["cam0", "cam2"], "cam1")
     save(job, str(folder / "cam1.mp4"), report=folder / "cam1.jsonl", overwrite=overwrite)
     click.echo("Making a stereo pair from cam1, with cam2 as the true right eye.", err=True)

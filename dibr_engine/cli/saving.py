@@ -42,7 +42,7 @@ def progress_bar(total: int) -> Iterator[Callable[[float], None]]:
     with Progress(
         *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
     ) as bar:
-        task = bar.add_task("", total=total, rate="starting (the first run compiles)")
+        task = bar.add_task("", total=total, rate="starting")
 
         def advance(frames: float) -> None:
             if not bar.tasks[0].completed:  # Frames of an earlier run say nothing about the speed.

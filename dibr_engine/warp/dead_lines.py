@@ -4,9 +4,12 @@ Warped into the view they are a visible stripe, and a filler would spread them o
 """
 
 from dataclasses import replace
+from functools import singledispatch
 
 import numpy as np
 
+from dibr_engine.arrays import Mask, Planes
+from dibr_engine.planes import Window, extended
 from dibr_engine.view import View
 
 _MOST_LINES = 3
@@ -18,20 +21,36 @@ _LINES_READ = _MOST_LINES + 5
 
 
 def without_dead_lines(view: View) -> View:
-    """`view` with the depth of its dead lines unknown, so that the warp leaves them out.
-
-    They get the colour of the first good line, since interpolating that one reads them.
-    """
+    """`view` with the depth of its dead lines unknown, so that the warp leaves them out."""
     if min(view.size) < 8 * _LINES_READ:
         return view
-    color, unknown = view.color, view.depth_holes
-    for turns in range(4):
-        lines = np.rot90(view.color, turns, axes=(1, 2))[:, :_LINES_READ].astype(np.float32)
-        jumps = np.abs(np.diff(lines, axis=1)).mean(axis=(0, 2))
-        threshold = max(_TIMES_THE_TEXTURE * jumps[_MOST_LINES:].max(), _LEAST_JUMP * view.space.peak)
-        if (dead := np.flatnonzero(jumps[:_MOST_LINES] > threshold)).size:
-            if unknown is view.depth_holes:
-                color, unknown = color.copy(), unknown.copy()
-            turned, count = np.rot90(color, turns, axes=(1, 2)), dead[-1] + 1
-            turned[:, :count], np.rot90(unknown, turns)[:count] = turned[:, count, None], True
-    return replace(view, color=color, depth_holes=unknown)
+    dead = [_dead(np.rot90(np.asarray(view.color), turns, (1, 2)), view.space.peak) for turns in range(4)]
+    return replace(view, depth_holes=unknown_outside(view.depth_holes, _within(*dead))) if any(dead) else view
+
+
+def clean_color(view: View) -> Planes:
+    """Its colour with the first good line repeated over the dead ones, which interpolating that line would read."""
+    return extended(view.color, live_window(view.depth_holes))
+
+
+def _within(top: int, right: int, bottom: int, left: int) -> Window:
+    return slice(top, -bottom or None), slice(left, -right or None)
+
+
+@singledispatch
+def live_window(unknown: Mask) -> Window:
+    return _within(*(int(np.rot90(unknown, turns)[: _MOST_LINES + 1].all(axis=1).argmin()) for turns in range(4)))
+
+
+def _dead(color: Planes, peak: int) -> int:
+    """How many of the top lines are."""
+    jumps = np.abs(np.diff(color[:, :_LINES_READ].astype(np.float32), axis=1)).mean(axis=(0, 2))
+    threshold = max(_TIMES_THE_TEXTURE * jumps[_MOST_LINES:].max(), _LEAST_JUMP * peak)
+    return int(np.flatnonzero(jumps[:_MOST_LINES] > threshold).max(initial=-1)) + 1
+
+
+@singledispatch
+def unknown_outside(unknown: Mask, window: Window) -> Mask:
+    more = np.ones_like(unknown)
+    more[window] = unknown[window]
+    return more
