@@ -154,7 +154,7 @@ class Job(ABC, Generic[Yielded]):
     @property
     def identity(self) -> dict[str, object]:
         """All that decides its pictures, but for the filler and the inputs' frames."""
-        settings = {key: value for key, value in self.settings.items() if key != "name"}
+        settings = self.settings | {"name": None, "device": None if self._device == "cpu" else self._device}
         return {**settings, **self._meaning, "playback": self.reader.playback}
 
     def __iter__(self) -> Iterator[Yielded]:
