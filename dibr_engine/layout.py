@@ -105,4 +105,6 @@ def packed(_first: Array, colors: Sequence[Array], arrangement: Arrangement) -> 
 def _halve(planes: Array, axis: int, shape: tuple[int, int], average: bool) -> Array:
     if not average:
         return planes.take(2 * np.arange(shape[axis]), axis)
-    return np.stack([cv2.resize(plane, shape[::-1], interpolation=cv2.INTER_AREA) for plane in planes])
+    # Half way between two pixels, linear interpolation is their mean too, and several times as quick.
+    method = cv2.INTER_AREA if planes.shape[axis] % 2 else cv2.INTER_LINEAR
+    return np.stack([cv2.resize(plane, shape[::-1], interpolation=method) for plane in planes])

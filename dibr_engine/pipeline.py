@@ -93,14 +93,20 @@ def assumed_depth_step(known: Array) -> float:
 
 
 def synthesize(
-    requests: Iterable[Request], chain: Chain, workers: Workers, *, plain: bool, frames: range = _ALL
+    requests: Iterable[Request],
+    chain: Chain,
+    workers: Workers,
+    *,
+    plain: bool,
+    frames: range = _ALL,
+    wanted: Set[Plane] = BOTH,
 ) -> Iterator[Synthesis]:
     """Each target of those requests that are among `frames`, in order. Later ones can be looked ahead to.
 
     The pictures do not depend on the number of workers.
     """
     tasks = _tasks(requests, chain.lookahead, frames)
-    fill_one, finish_one = partial(filled, chain=chain), partial(finished, chain=chain, plain=plain)
+    fill_one, finish_one = partial(filled, chain=chain, wanted=wanted), partial(finished, chain=chain, plain=plain)
 
     def warp_one(task: _Task) -> Warped:
         warped = _warp(task, plain, workers.share, workers.frugal)

@@ -56,17 +56,18 @@ def _readings(space: ColorSpace) -> Iterator[ColorSpace]:
         yield from (ColorSpace(matrix, 8, full) for matrix in ("bt601", "bt709") for full in (False, True))
 
 
-def _telling(picture: Picture) -> Array:
-    """(3, N) codes of the pixels that are clear of black."""
+def _telling(picture: Picture) -> tuple[Array, Array]:
+    """(3, N) codes, and which of them are clear of black."""
     codes, neutral = _codes(picture), 128
     black = 0 if picture.space.full_range else 16
-    lit = (codes[0] > black + _BLACK) | ((codes[1:] < neutral - _BLACK) | (codes[1:] > neutral + _BLACK)).any(axis=0)
-    return codes[:, cv2.erode(lit.view(np.uint8), _SMEAR) > 0]
+    tinted = (codes[1:] < neutral - _BLACK) | (codes[1:] > neutral + _BLACK)
+    lit = (codes[0] > black + _BLACK) | tinted[0] | tinted[1]
+    return codes.reshape(3, -1), cv2.erode(lit.view(np.uint8), _SMEAR).view(bool)
 
 
 def is_blank(picture: Picture) -> bool:
     """Whether it is too black to tell if it is painted in a map."""
-    return not _telling(picture).size
+    return not _telling(picture)[1].any()
 
 
 class ColorMap:
@@ -82,8 +83,11 @@ class ColorMap:
     def of(cls, pictures: Sequence[Picture]) -> "ColorMap | None":
         """The map that they are painted in. None if they are grey or blank, or in no map."""
         rng = np.random.default_rng(0)
-        planes = [each for each in map(_telling, pictures) if each.size]
-        samples = [each[:, rng.integers(0, each.shape[1], _SAMPLE)].astype(np.float32) for each in planes]
+        samples = [
+            codes[:, rng.choice(np.flatnonzero(lit), _SAMPLE)].astype(np.float32)
+            for codes, lit in map(_telling, pictures)
+            if lit.any()
+        ]
         off_gray = max((np.quantile(np.hypot(*(sample[1:] - 128)), _SHARE) for sample in samples), default=0)
         if off_gray < _OFF_GRAY:
             return None

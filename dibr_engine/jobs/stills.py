@@ -116,7 +116,8 @@ def fill(
         raise DibrError(f"the picture is {shape}, but the depth is {values.shape}")
     view = DepthCoding().view(picture, values, Camera.frontal(picture.size))
     with Workers(workers) as pool:
-        return next(synthesize([fill_request(0, Fraction(0), view, mask)], Chain(filler), pool, plain=True)).view.rgb
+        request = fill_request(0, Fraction(0), view, mask)
+        return next(synthesize([request], Chain(filler), pool, plain=True, wanted={"color"})).view.rgb
 
 
 def score_picture(rgb: ArrayLike, truth: ArrayLike, *, holes: ArrayLike | None = None) -> Metrics:

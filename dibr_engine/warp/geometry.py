@@ -8,6 +8,7 @@ import numpy as np
 from dibr_engine.arrays import Array, Real
 from dibr_engine.camera import Camera
 from dibr_engine.compiled import helper
+from dibr_engine.errors import about
 
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 # Marks a pixel of a z-buffer that nothing has reached. It loses against every depth.
@@ -72,7 +73,8 @@ class Baseline:
 
     @cached_property
     def backward(self) -> Projection:
-        return tuple(np.linalg.inv(self.target_from_source)[:3].astype(np.float32).flat)
+        with about("the cameras' matrices cannot be inverted", np.linalg.LinAlgError):
+            return tuple(np.linalg.inv(self.target_from_source)[:3].astype(np.float32).flat)
 
     def depth_step(self, pixels: float) -> Real:
         """The difference in inverse depth that slides one surface `pixels` past another."""

@@ -1,6 +1,7 @@
 """The .npz files of priors and checkpoints. They hold plain arrays, and nothing in them is ever unpickled."""
 
 import zipfile
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from dibr_fillers.foe.whole_file import whole_file
 
 FORMAT_VERSION = 1
 MOST_BYTES = 1 << 20  # Unpacked. A prior takes 5 kB.
+_DAMAGED = zipfile.BadZipFile, zlib.error, RuntimeError, KeyError, ValueError, TypeError, EOFError, MemoryError
 
 
 def read_archive(path: Path, kind: str, names: Sequence[str]) -> dict[str, Array]:
@@ -26,7 +28,7 @@ def read_archive(path: Path, kind: str, names: Sequence[str]) -> dict[str, Array
                 if (version := int(arrays["format_version"])) != FORMAT_VERSION:
                     raise DibrError(f"is in format version {version}, and this dibr-engine reads {FORMAT_VERSION}")
                 return {name: arrays[name] for name in names}
-        except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError, MemoryError) as error:
+        except _DAMAGED as error:
             raise DibrError(f"damaged, or not a {kind} from `dibr train-prior`") from error
 
 
