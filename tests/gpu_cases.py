@@ -60,7 +60,7 @@ def halved(depth):
 
 def coarse(depth):
     """In a few codes, and a little smaller than the colour."""
-    return (cv2.resize(depth, None, fx=0.75, fy=0.75) * 20).astype(np.uint8)
+    return (cv2.resize(depth, None, fx=0.75, fy=0.75) * 23).astype(np.uint8)
 
 
 def between_bars(device):

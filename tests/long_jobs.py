@@ -1,11 +1,13 @@
 """A small film that takes several segments, and ways to stop a job. Other processes import this too."""
 
-import multiprocessing
+import functools
+import multiprocessing.forkserver
 import os
 import resource
 import signal
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -76,12 +78,12 @@ def stop_after(frames):
     return progress
 
 
+@functools.cache
 def processes():
-    """They start with the engine imported."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        ["dibr_engine.jobs.stereo", "dibr_engine.io.joining", "dibr_fillers.temporal.filler"]
-    )
+    context.set_forkserver_preload(["warm_process"])
+    with mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(sys.path)):
+        multiprocessing.forkserver.ensure_running()
     return context
 
 

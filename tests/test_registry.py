@@ -22,9 +22,9 @@ def dibr_fillers():
 
 
 def test_options_and_chains_are_parsed():
-    first, second = Registry.installed().parse("HHF:depth-adaptive=true + fmm:radius=+5")
-    assert (first.options.depth_adaptive, second.options.radius) == (True, 5)
-    assert str(second) == "fmm:radius=5"
+    first, second = Registry.installed().parse("HHF:depth-adaptive=true + fmm:radius=+4")
+    assert (first.options.depth_adaptive, second.options.radius) == (True, 4)
+    assert str(second) == "fmm:radius=4"
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,10 @@ from dibr_engine.arrays import Array, Depth, Mask, Planes, Real
 from dibr_engine.camera import Camera
 from dibr_engine.cuda.arrays import DeviceArray, DeviceMask, DeviceView, nowhere
 from dibr_engine.cuda.loops import each_item, each_pixel, on_device, twin_of
-from dibr_engine.cuda.memory import streams
 from dibr_engine.cuda.planes import around, at
 from dibr_engine.depth import LARGEST, Axis, DepthCoding, on_axis
 from dibr_engine.devices import Place
+from dibr_engine.errors import DibrError, one_line
 from dibr_engine.film import depth_range, enlarge, terraces
 from dibr_engine.film.enlarge import STEP, cell_position, gather_samples, snapped, weighted_medians
 from dibr_engine.film.terraces import REACH, pull, pulled
@@ -28,8 +28,13 @@ from dibr_engine.warp.unknown import extend_background
 
 
 def start() -> Place:
-    """Raises DibrError without a GPU."""
-    streams()
+    """Raises DibrError unless a kernel can run. A driver that is too old shows only then."""
+    try:
+        np.asarray(DeviceArray.full((1,), 0))
+    except DibrError:
+        raise
+    except Exception as error:
+        raise DibrError(f"--device cuda needs an NVIDIA GPU and its driver for CUDA 13 ({one_line(error)})") from None
     return _placed
 
 

@@ -97,6 +97,9 @@ class Loop(OnDevice):
     def kernel(self) -> Any:
         compiled = cuda.jit(self.function)
         if not _SIMULATED:
+            # Numba would load a cached kernel at its first launch, which two threads may reach together.
+            add = compiled.add_overload
+            compiled.add_overload = lambda kernel, types: (kernel.library.get_cufunc(), add(kernel, types))
             with contextlib.suppress(RuntimeError):  # No writable cache folder: compile in every process.
                 compiled.enable_caching()
                 key, digest = compiled._cache._index_key, digest_of(self.py_func)

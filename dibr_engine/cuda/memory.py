@@ -7,12 +7,13 @@ has a stream of its own, and only the calling thread waits for one.
 import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 from numba import cuda
 
 from dibr_engine.arrays import Array
-from dibr_engine.errors import DibrError, one_line
+from dibr_engine.errors import DibrError
 
 Shape = tuple[int, ...]
 _MOST_SHAPES = 128
@@ -26,18 +27,21 @@ class Streams(NamedTuple):
 
 @functools.cache
 def streams() -> Streams:
-    try:
-        return Streams(cuda.stream(), cuda.stream(), cuda.stream())
-    except Exception as error:
-        raise DibrError(
-            f"--device cuda needs an NVIDIA GPU and its driver, and found none ({one_line(error)})"
-        ) from None
+    return Streams(cuda.stream(), cuda.stream(), cuda.stream())
+
+
+class _Spares(list[Any]):
+    __hash__ = object.__hash__  # type: ignore[assignment]
+
+
+_all_spares: WeakSet[_Spares] = WeakSet()
 
 
 @functools.lru_cache(_MOST_SHAPES)
 def _spares(allocate: Callable[..., Any], shape: Shape, dtype: np.dtype[Any]) -> list[Any]:
     """Allocating either kind of memory takes longer than a kernel, and freeing it waits for them all."""
-    return []
+    _all_spares.add(spares := _Spares())
+    return spares
 
 
 class Lease:
@@ -68,7 +72,8 @@ def _allocated(allocate: Callable[..., Any], shape: Shape, dtype: np.dtype[Any])
                 raise
             if last_try:
                 raise DibrError("too little GPU memory is free; fewer --workers need less") from None
-            _spares.cache_clear()
+            for spares in list(_all_spares):
+                spares.clear()
 
 
 def on_gpu(shape: Shape, dtype: np.dtype[Any]) -> Lease:

@@ -15,7 +15,7 @@ from dibr_engine.cuda.planes import at
 from dibr_engine.errors import DibrError
 from dibr_engine.warp.general import cell_at, looked_up
 from dibr_engine.warp.geometry import EMPTY, ZERO, Baseline, Projection, real
-from dibr_engine.warp.ghosts import REACH, fade_beside
+from dibr_engine.warp.ghosts import APART, fade_beside
 from dibr_engine.warp.rows import row_cell
 from dibr_engine.warp.sampling import PAD, Four, cubic_weights, locate, mixed, to_code
 from dibr_engine.warp.surface import grown
@@ -123,10 +123,10 @@ def _fade_ghosts(y: int, x: int, color: Planes, depth: Depth, tear: Real, peak: 
     row, end = depth[y], x
     if row[x] > EMPTY:
         return
-    for before in range(max(x - REACH, 0), x):
+    for before in range(max(x - APART, 0), x):
         if row[before] <= EMPTY:
             return
-    while x < min(end + REACH, len(row)):
+    while x < min(end + APART, len(row)):
         if row[x] <= EMPTY:
             end = x
             while end < len(row) and row[end] <= EMPTY:

@@ -13,7 +13,7 @@ from dibr_engine.warp.geometry import HALF, ZERO
 # That pixel may differ from the next by TEXTURE times the following step, plus NOISE. Steps are sums over the channels,
 # as shares of the peak.
 TEXTURE, NOISE = np.float32(0.75), np.float32(0.015)
-REACH = 3  # Pixels beside a gap that are read.
+APART = 4  # With so many pixels between them, two gaps do not read each other's ghosts.
 
 
 @helper

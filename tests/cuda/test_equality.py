@@ -25,10 +25,16 @@ def specimen(value):
     return np.zeros((2,) * len(value.shape), value.dtype) if isinstance(value, DeviceArray) else value
 
 
+def kind(value):
+    if isinstance(value, tuple):
+        return tuple(map(kind, value))
+    return (value.dtype.str, value.ndim) if isinstance(value, np.ndarray) else type(value).__name__
+
+
 @functools.cache
 def on_gpu(name):
     def recorded(loop, shape, *given, call=Loop.__call__):
-        LAUNCHES.setdefault((loop.py_func.__module__, loop.py_func.__name__), specimen(given))
+        LAUNCHES[loop.py_func.__module__, loop.py_func.__name__, kind(specimen(given))] = specimen(given)
         call(loop, shape, *given)
 
     with mock.patch.object(Loop, "__call__", recorded):
@@ -57,7 +63,7 @@ from numba import cuda
 from numba.cuda.typing.typeof import typeof
 from unittest import mock
 mock.patch("numba.cuda.dispatcher.get_current_device", lambda: mock.Mock(compute_capability=(9, 0))).start()
-for (module, name), given in pickle.load(sys.stdin.buffer).items():
+for (module, name, _), given in pickle.load(sys.stdin.buffer).items():
     loop = getattr(importlib.import_module(module), name)
     ptx, _ = cuda.compile_ptx(loop.function, (typeof(1), typeof(1), typeof(given)), cc=(9, 0))
     print(module, name, ".target sm_90" in ptx and ".entry" in ptx, flush=True)
@@ -69,7 +75,7 @@ def test_every_loop_is_reached_and_compiles_for_a_real_architecture():
     for name in CASES:
         on_gpu(name)
     loops = {(each.py_func.__module__, each.py_func.__name__) for each in gc.get_objects() if type(each) is Loop}
-    assert LAUNCHES.keys() == loops
+    assert {key[:2] for key in LAUNCHES} == {each for each in loops if each[0].startswith("dibr")}
     environment = os.environ | {"NUMBA_ENABLE_CUDASIM": "0", "NUMBA_BOUNDSCHECK": "0"}
     lines = subprocess.check_output([sys.executable, "-c", COMPILER], input=pickle.dumps(LAUNCHES), env=environment)
-    assert lines.decode().splitlines() == [f"{module} {name} True" for module, name in LAUNCHES]
+    assert lines.decode().splitlines() == [f"{module} {name} True" for module, name, _ in LAUNCHES]

@@ -1,9 +1,11 @@
 """Whole jobs with `device="cuda"`, and what a user is told when it cannot be had."""
 
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -95,6 +97,14 @@ def test_a_filler_gets_device_arrays_only_if_it_asks(declared, kind):
     spec = FillerSpec("looking", "", lambda _: Looking(), final=True, on_device=declared)
     stereo_pair(*scene(SMALL), strength=10, keep="left", filler=spec, device="cuda", **ALONE)
     assert seen and all(isinstance(each, kind) for each in seen)
+
+
+def test_the_manual_s_filler():
+    code = re.search(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/gpu.md").read_text(), re.DOTALL)[1]
+    exec(code, scope := {"__name__": "example"})
+    options = {"strength": 10, "keep": "left", "filler": scope["gray"], "warp": "plain", **ALONE}
+    ours, theirs = (stereo_pair(*scene(SMALL), device=device, **options)[1] for device in ("cuda", "cpu"))
+    assert (theirs == 127).all(axis=2).any() and np.array_equal((ours == 127).all(axis=2), (theirs == 127).all(axis=2))
 
 
 def test_other_lenses_are_refused():

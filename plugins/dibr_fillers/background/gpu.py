@@ -33,7 +33,7 @@ def fill(view: Any, context: Context) -> Any:
         whole = _fill_both(view, context, texture=True)
     else:  # Where a pixel lacks only its colour or only its depth, the other is kept.
         copy = replace(view, color=view.color.copy(), inverse_depth=view.inverse_depth.copy(), holes=either)
-        filled, whole = _fill_both(copy, context, texture=view.holes.any()), view
+        filled, whole = _fill_both(replace(copy, depth_holes=either), context, texture=view.holes.any()), view
         planes = (filled.color, filled.inverse_depth), (view.color, view.inverse_depth)
         _copy_into(either.shape, view.holes, view.depth_holes, *planes)
     return replace(whole, holes=none, depth_holes=none)
@@ -64,7 +64,7 @@ def _fill_rows(view: DeviceView, context: Context, texture: bool) -> DeviceView:
         before = canvas._replace(color=colors[remaining % 2], holes=left)
         _smooth(count, pixels, before, clearance, spacing, colors[(remaining - 1) % 2])
     if texture:
-        add_texture(canvas, view.space)
+        add_texture(canvas._replace(holes=view.depth_holes), view.holes, view.space)
     return replace(view, holes=left)
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numba import cuda
 
-from dibr_engine import Array, ColorSpace, Real
-from dibr_engine.cuda import DeviceArray, each_item, each_pixel, on_device
+from dibr_engine import Array, ColorSpace, Mask, Real
+from dibr_engine.cuda import DeviceArray, DeviceMask, each_item, each_pixel, on_device
 from dibr_fillers.background.matches import (
     COLUMNS,
     MATCHES,
@@ -37,13 +37,14 @@ from dibr_fillers.background.tiles import (
 ROWS = 2 * UP_AND_DOWN // ROW_STEP  # Of each tile's search.
 
 
-def add_texture(canvas: Any, space: ColorSpace) -> None:
+def add_texture(canvas: Any, holes: DeviceMask, space: ColorSpace) -> None:
+    """For `holes`, which were just filled. The canvas's mask marks all that ever were holes."""
     rows, columns = shape = tuple(side // TILE + 3 for side in canvas.holes.shape)
-    cells, holes = rows * columns, canvas.holes
+    cells = rows * columns
     arrays: list[Any] = [DeviceArray(shape, np.int32), DeviceArray((cells, 2), np.int32), DeviceArray((cells,))]
     tiles = Tiles(*arrays, *[DeviceArray((cells, SAMPLES), np.uint32), DeviceArray((cells,))])
     count, listed, errors = DeviceArray.full((1,), 0, np.int32), DeviceArray((cells,), np.int32), DeviceArray((cells,))
-    _describe(shape, canvas, tiles, least_error(canvas.peak), count, listed, errors)
+    _describe(shape, holes, canvas, tiles, least_error(canvas.peak), count, listed, errors)
     chosen, best = DeviceArray((MOST,), np.int32), DeviceArray((MOST, ROWS), np.int32)
     _rank(cells, count, listed, errors, tiles.grid, chosen, best)
     planes: Any = canvas.color.reshape(3, holes.size)
@@ -57,14 +58,14 @@ def add_texture(canvas: Any, space: ColorSpace) -> None:
 
 @each_pixel
 def _describe(
-    j: int, i: int, canvas: Canvas, tiles: Tiles, least: Real, count: Array, listed: Array, errors: Array
+    j: int, i: int, holes: Mask, canvas: Canvas, tiles: Tiles, least: Real, count: Array, listed: Array, errors: Array
 ) -> None:
     (height, width), cell = canvas.holes.shape, j * tiles.grid.shape[1] + i
     tiles.grid[j, i], area, ys, xs, depths = -1, ZERO, ZERO, ZERO, ZERO
     for y in range(max((j - 1) * TILE, 0), min(j * TILE, height)):
         in_row = ZERO
         for x in range(max((i - 1) * TILE, 0), min(i * TILE, width)):
-            if canvas.holes[y, x]:
+            if holes[y, x]:
                 area, in_row = area + np.float32(1), in_row + canvas.depth[y, x]
                 ys, xs = ys + np.float32(y), xs + np.float32(x)
         depths += in_row
