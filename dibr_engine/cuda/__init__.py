@@ -3,12 +3,12 @@
 These names are for fillers that take device arrays. Importing them needs the extra `cuda`.
 """
 
-from dibr_engine.cuda import blend, depth, finish, packing, warp  # noqa: F401  They register their steps.
+from dibr_engine.cuda import blend, depth, finish, packing, refining, warp  # noqa: F401  They register twins.
 from dibr_engine.cuda.arrays import DeviceArray, DeviceMask, DeviceView, nowhere
 from dibr_engine.cuda.behind import lookouts, seen_behind
-from dibr_engine.cuda.depth import start
 from dibr_engine.cuda.loops import each_item, each_pixel, on_device
 from dibr_engine.cuda.planes import known_extremes, mirrored
+from dibr_engine.cuda.start import start
 
 __all__ = [
     "DeviceArray",
