@@ -1,6 +1,7 @@
 """NumPy's .npy and .npz files, with one depth picture or a whole video's. They are read a frame at a time."""
 
 import math
+import threading
 import zipfile
 import zlib
 from collections.abc import Generator, Iterator, Sequence
@@ -21,6 +22,7 @@ from dibr_engine.io.clip import Playback, Stored
 from dibr_engine.io.gray import as_gray, no_color
 from dibr_engine.view import Gray
 
+_PARSING = threading.Lock()  # NumPy reads a header with Python's parser, which in 3.11 fails if threads share it.
 _KEYS = ("depths", "depth", "disparity", "disparities")  # In an archive that holds several arrays.
 _DAMAGED = (ValueError, OverflowError, EOFError, TokenError, zipfile.BadZipFile, zlib.error, NotImplementedError)
 
@@ -37,7 +39,8 @@ class StackClip:
         with self._open() as (file, size):
             version = np.lib.format.read_magic(file)
             header = np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
-            stored, fortran, self._dtype = header(file)
+            with _PARSING:
+                stored, fortran, self._dtype = header(file)
             shape = [side for side in stored if side != 1] if len(stored) > 2 else list(stored)
             rank = 3 if len(shape) > 2 and shape[-1] == 3 else 2
             if self._dtype.kind not in "buif" or len(shape) - rank not in (0, 1) or min(shape) < 1:

@@ -70,6 +70,8 @@ class Pieces:
             require_wanted(self.scratch)
             progress(frames)
 
+        if self.folder(index).exists():  # Dask runs a task again if its worker is lost before it has reported.
+            return
         segment, attempt = self.work.segments[index], self.scratch / uuid.uuid4().hex
         self.require_inputs()
         checksum = self.work.checksum(segment).hex() if self.lasting else None
