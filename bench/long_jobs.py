@@ -36,12 +36,11 @@ def memory(data: Path, tmp: Path) -> Iterator[list[object]]:
 
 
 def segments(data: Path, tmp: Path) -> Iterator[list[object]]:
-    yield ["Filler", "In one piece, s", "In three, s", "Cost"]
+    yield ["Frames", "In one piece, s", "In three, s", "Cost"]
     clips = film(data, tmp, count := 3 * SEGMENT_FRAMES)
-    for filler in "temporal", "background":
-        command = partial(run_dibr, "stereo", *clips, "--filler", filler, "-o", tmp / "out.mkv", "--overwrite")
-        one, three = best_seconds(partial(command, "--segment-frames", count), command)
-        yield [filler, f"{one:.1f}", f"{three:.1f}", f"{three / one - 1:+.1%}"]
+    command = partial(run_dibr, "stereo", *clips, "-o", tmp / "out.mkv", "--overwrite")
+    one, three = best_seconds(partial(command, "--segment-frames", count), command, rounds=2)
+    yield [count, f"{one:.1f}", f"{three:.1f}", f"{three / one - 1:+.1%}"]
 
 
 def cluster(data: Path, tmp: Path) -> Iterator[list[object]]:

@@ -7,6 +7,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -31,10 +32,13 @@ def memory(data: Path, tmp: Path) -> Iterator[list[object]]:
 
 def waits(data: Path, tmp: Path) -> Iterator[list[object]]:
     still = ("render", data / "middlebury/Art", "--to", "view3", "-o", tmp / "view.png", "--overwrite")
-    with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(tmp / "empty")):
-        (cold,) = best_seconds(lambda: run_dibr("demo", "-o", tmp / "demo"), rounds=1)
-    yield ["`dibr demo`, compiling first", f"{cold:.1f}"]
-    for label, words in (("`dibr render` of one picture", still), ("`dibr --help`", ("--help",))):
+    clips = (data / f"clips/robot-{name}.mp4" for name in ("color", "depth"))
+    film = ("stereo", *clips, "--frames", ":8", "-o", tmp / "out.mkv", "--overwrite")
+    for label, words in ("`dibr stereo` of 8 frames", film), ("`dibr demo`", ("demo", "-o", tmp / "demo")):
+        with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(tmp / words[0] / "empty")):
+            yield [f"{label}, compiling first", f"{best_seconds(partial(run_dibr, *words), rounds=1)[0]:.1f}"]
+    warm = ("`dibr stereo` of 8 frames", film), ("`dibr render` of one picture", still), ("`dibr --help`", ("--help",))
+    for label, words in warm:
         yield [label, f"{best_seconds(lambda words=words: run_dibr(*words), rounds=5)[0]:.2f}"]
 
 
